@@ -1,0 +1,1 @@
+"""Train and test dialogue agents against simulated users."""

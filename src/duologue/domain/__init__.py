@@ -1,0 +1,1 @@
+"""Services, tables, acts, goals and dialogues as typed values."""

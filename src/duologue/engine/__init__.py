@@ -1,0 +1,1 @@
+"""The compiled core: queries, goals, tracker, noise, judge, features and the turn loop."""

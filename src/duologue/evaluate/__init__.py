@@ -1,0 +1,1 @@
+"""Simulation results, cross-play, published protocols and reports."""
