@@ -1,0 +1,135 @@
+"""Snaps the words of crowd workers to the tables' spelling, where that is plainly meant."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import cache
+
+from rapidfuzz import fuzz, process
+
+from duologue.corpora.multiwoz.names import VENUES
+from duologue.corpora.multiwoz.tables import Row
+from duologue.corpora.statistics import Draft
+from duologue.domain.acts import DONTCARE
+from duologue.domain.values import fold, format_magnitude, is_dontcare, magnitude, yes_or_no
+
+_BLANKS = {"", "?", "none", "not mentioned"}
+_NUMERALS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_FILLER = re.compile(r"\b(the|a|an|and)\b|'s\b|s\b")
+_CLOCK = re.compile(r"(?<![\d:])(\d{1,2}(?: ?[:.;] ?\d\d)?(?: ?[ap]\.?m\b)?|\d{4})(?![\d:])")
+_AMOUNT = re.compile(r"\d+(\.\d+)?")
+_CODES = ("phone", "postcode", "id")
+"""One wrong character makes these another value, so they are never matched loosely."""
+_TYPO = 88
+"""The least similarity, of 100, at which a spelling counts as a slip of the keyboard."""
+
+
+class Lexicon:
+    def __init__(self, draft: Draft, tables: Mapping[str, list[Row]]) -> None:
+        self.tables = tables
+        self._slots: dict[str, Draft] = {
+            name: service["slots"] for name, service in draft["services"].items()
+        }
+        self._spellings = cache(self._find_spellings)
+        self.snap = cache(self._snap)
+
+    def has(self, service: str, slot: str) -> bool:
+        return slot in self._slots.get(service, ())
+
+    def is_column(self, service: str, slot: str) -> bool:
+        return service in self.tables and slot in self.tables[service][0]
+
+    def _snap(self, service: str, slot: str, words: str) -> str:
+        """The value that the words mean, or the words themselves; empty for a blank."""
+        said = fold(words)
+        if said in _BLANKS:
+            return ""
+        if is_dontcare(said):
+            return DONTCARE
+        if slot == "reference":
+            return words.strip()
+        match self._slots[service][slot]["kind"]:
+            case "time":
+                return _time(said)
+            case "number":
+                return number(said)
+            case "yesno":
+                return "yes" if said == "free" else yes_or_no(said) or said
+        spellings = self._spellings(service, slot)
+        if slot in ("fare", "fee", "duration"):
+            return spellings.get(_quantity(said), said)
+        if value := spellings.get(_key(said)):
+            return value
+        return said if slot in _CODES else _nearest(_key(said), spellings, slot) or said
+
+    def _find_spellings(self, service: str, slot: str) -> dict[str, str]:
+        spec = self._slots[service][slot]
+        values: Iterable[str] = spec.get("values", ())
+        if slot == "day":
+            values = _DAYS
+        elif self.is_column(service, slot):
+            values = (row[slot] for row in self.tables[service] if row[slot])
+        elif "values_from" in spec:
+            values = (row["name"] for venue in VENUES for row in self.tables[venue])
+        key = _quantity if slot in ("fare", "fee", "duration") else _key
+        known = dict.fromkeys(values)
+        synonyms = spec.get("synonyms", {})
+        others = {key(word): value for value in known for word in synonyms.get(value, ())}
+        return others | {key(fold(value)): value for value in known}
+
+
+def number(said: str) -> str:
+    """
+    >>> number("four star"), number("3 nights"), number("a few"), number("2 or 3")
+    ('4', '3', 'a few', '2 or 3')
+    """
+    words = re.findall(r"\w+", said)
+    found = [str(_NUMERALS.index(w)) if w in _NUMERALS else w for w in words]
+    digits = [word for word in found if word.isdecimal()]
+    return digits[0] if len(digits) == 1 else said
+
+
+def is_part_of(said: str, whole: str) -> bool:
+    return len(_key(said)) > 3 and fuzz.partial_ratio(_key(said), _key(fold(whole))) >= _TYPO
+
+
+def amount(said: str) -> float | None:
+    found = _AMOUNT.search(said)
+    return float(found[0]) if found else None
+
+
+def _key(said: str) -> str:
+    """Letters and digits, without articles or plurals."""
+    return re.sub(r"\W", "", _FILLER.sub("", said))
+
+
+def _quantity(said: str) -> str:
+    """One key for `10.1 GBP` and `10.10 pounds`, and one for all the ways to say `free`."""
+    if (size := amount(said)) is None and number(said) != said:
+        size = float(number(said))
+    if size is None:
+        return "free" if re.search(r"\bfree\b|^no( entrance| admission)?( fee)?$", said) else said
+    return said if "hour" in said else f"{size:g}"
+
+
+def _time(said: str) -> str:
+    """
+    >>> _time("after 9:15"), _time("5 pm"), _time("1730"), _time("every 2 hours")
+    ('09:15', '17:00', '17:30', 'every 2 hours')
+    """
+    clocks = _CLOCK.findall(said)
+    clock = re.sub(r"^(\d\d)(\d\d)$", r"\1:\2", clocks[0]) if len(clocks) == 1 else said
+    minutes = magnitude("time", clock.replace(";", ":"))
+    return said if minutes is None else format_magnitude("time", minutes)
+
+
+def _nearest(key: str, spellings: dict[str, str], slot: str) -> str | None:
+    """The one value that the words misspell, abbreviate or pad."""
+    if len(key) < 4 or slot == "address":
+        return None
+    if typo := process.extractOne(key, spellings.keys(), scorer=fuzz.ratio, score_cutoff=_TYPO):
+        return spellings[typo[0]]
+    fitting = {value for known, value in spellings.items() if len(known) > 3 and known in key}
+    if not fitting and slot in ("name", "departure", "destination"):
+        fitting = {value for known, value in spellings.items() if key in known}
+    return fitting.pop() if len(fitting) == 1 else None

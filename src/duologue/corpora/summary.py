@@ -1,0 +1,57 @@
+"""What an import wrote, and what it left out."""
+
+from collections import defaultdict
+
+from msgspec import Struct
+
+_EXAMPLES = 2
+
+
+class Skip(Struct, frozen=True):
+    file: str
+    record: str
+    """Empty where the whole file is meant."""
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.file}: {self.record}" if self.record else self.file
+
+
+class ImportSummary(Struct, kw_only=True):
+    format: str
+    folder: str
+    services: dict[str, int | None] = {}
+    """The rows in each service's table; `None` where it has no table."""
+    goals: dict[str, int] = {}
+    """By split, how many goals the statistics were counted from."""
+    dialogues: dict[str, int] = {}
+    """By split, how many were written."""
+    skipped: list[Skip] = []
+
+    def skip(self, file: str, record: str, reason: str) -> None:
+        self.skipped.append(Skip(file, record, reason))
+
+    def __str__(self) -> str:
+        services = (
+            f"{name} ({'no table' if rows is None else f'{rows:,}'})"
+            for name, rows in self.services.items()
+        )
+        lines = [
+            f"Imported {self.format} into {self.folder}",
+            f"  services (rows): {', '.join(services)}",
+            f"  goals counted:   {_by_split(self.goals)}",
+            f"  dialogues:       {_by_split(self.dialogues)}",
+        ]
+        by_reason = defaultdict(list)
+        for skip in self.skipped:
+            by_reason[skip.reason].append(skip)
+        for reason, skips in by_reason.items():
+            lines.append(f"Skipped {len(skips):,}: {reason}")
+            lines += [f"  {skip}" for skip in skips[:_EXAMPLES]]
+            if len(skips) > _EXAMPLES:
+                lines.append(f"  and {len(skips) - _EXAMPLES:,} more")
+        return "\n".join(lines)
+
+
+def _by_split(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {split}" for split, count in counts.items()) or "none"
