@@ -1,5 +1,7 @@
 """What the text of one value means: its comparison key, its size, or that it is a blank."""
 
+# ruff: noqa: RUF001 (the word lists are in several scripts)
+
 import re
 import unicodedata
 from datetime import date
@@ -35,6 +37,9 @@ _DONTCARE = _words(
     "dontcare|dont care|don't care|do not care|do n't care|dont_care"
     "|doesn't matter|does not matter|no preference"
 )
+NOT_VALUES = _UNKNOWN | _DONTCARE
+"""Folded texts that no table holds and no goal asks for."""
+
 _YES = _words(
     "yes|y|true|1|✓|✔|☑|✅|ja|wahr|oui|vrai|sí|si|sì|verdadero|sim|tak|ano|evet|kyllä|igen"
     "|да|так|ναι|是|有|はい|あり|예|네|نعم|כן|हाँ"

@@ -1,0 +1,133 @@
+"""Finding the table among a file's rows: its header, its columns and its records."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from itertools import chain, count, islice
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from duologue.domain.problems import Problem, fault
+from duologue.domain.table_files import JSON, MAX_COLUMNS, Rows, read_rows
+from duologue.domain.values import fold
+
+MAX_ROWS = 2_000_000
+_HEAD = 100
+"""How many rows are searched for the header."""
+_BATCH = 500
+
+
+@dataclass(frozen=True, eq=False)
+class RawColumn:
+    """A column before its kind is known."""
+
+    header: str
+    texts: list[str]
+    """Each distinct text, in order of appearance."""
+    cells: NDArray[np.int32]
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    path: Path
+    columns: dict[str, RawColumn]
+    """By the `column_key` of the header."""
+    lines: NDArray[np.int32]
+    """Where each row stands in the file."""
+    warnings: list[Problem] = field(default_factory=list)
+
+    def problem(self, column: RawColumn, text: str, message: str, fatal: bool = True) -> Problem:
+        """A problem with the first cell of `column` that holds `text`."""
+        line = int(self.lines[np.argmax(column.cells == column.texts.index(text))])
+        message = f"column {column.header!r}: {message}"
+        if self.path.suffix.lower() in JSON:
+            return Problem(str(self.path), None, f"record {line}, {message}", fatal)
+        return Problem(str(self.path), line, message, fatal)
+
+
+def column_key(header: str) -> str:
+    """What a header and the name of a slot share if they are the same.
+
+    >>> column_key("Price_Range ")
+    'price range'
+    """
+    return fold(header.replace("_", " "))
+
+
+def read_sheet(path: Path, sheet: str | None = None, encoding: str | None = None) -> Sheet:
+    """Read a table, passing over titles, notes, and empty rows and columns."""
+    rows = (row for row in read_rows(path, sheet, encoding) if "".join(row[1]).strip())
+    head = list(islice(rows, _HEAD))
+    start = _header_index([cells for _, cells in head])
+    if start + 1 >= len(head):
+        raise fault(path, None, "the table has no rows; give it a header and a row for each entity")
+    line, headers = head[start]
+    if len(headers) > MAX_COLUMNS:
+        raise fault(path, line, f"the table has over {MAX_COLUMNS} columns; keep those in use")
+
+    warnings: list[Problem] = []
+    records = _records(path, headers, chain(head[start + 1 :], rows), warnings)
+    codes = [defaultdict[str, int](count().__next__) for _ in headers]
+    cells: list[list[NDArray[np.int32]]] = [[] for _ in headers]
+    lines: list[int] = []
+    # Batches keep only the distinct texts alive, however long the table is.
+    while batch := list(islice(records, _BATCH)):
+        lines += [number for number, _ in batch]
+        if len(lines) > MAX_ROWS:
+            raise fault(path, None, f"the table has over {MAX_ROWS:,} rows; use a sample of it")
+        for index, texts in enumerate(zip(*(row for _, row in batch), strict=True)):
+            cells[index].append(np.fromiter(map(codes[index].__getitem__, texts), np.int32))
+    if not lines:
+        raise fault(path, line, "no row fills the columns under this header; add some")
+
+    columns: dict[str, RawColumn] = {}
+    for index, header in enumerate(" ".join(header.split()) for header in headers):
+        if not header and not any(text.strip() for text in codes[index]):
+            continue
+        name = header or f"column {index + 1}"
+        names = chain([name], (f"{name} {n}" for n in count(2)))
+        name = next(name for name in names if column_key(name) not in columns)
+        if name != header:
+            cause = f"repeats the header {header!r}" if header else "has no header"
+            message = f"column {index + 1} {cause}, so it is called {name!r}; give it its own"
+            warnings.append(Problem(str(path), line, message, fatal=False))
+        columns[column_key(name)] = RawColumn(name, list(codes[index]), np.concat(cells[index]))
+    return Sheet(path, columns, np.array(lines, np.int32), warnings)
+
+
+def _filled(row: list[str]) -> int:
+    return sum(1 for cell in row if cell.strip())
+
+
+def _header_index(rows: list[list[str]]) -> int:
+    """The first row that is about as full as those below it: a title leaves most cells empty."""
+    filled = [_filled(row) for row in rows]
+    usual = max(Counter(filled).items(), key=lambda pair: pair[::-1], default=(0, 0))[0]
+    return next((index for index, n in enumerate(filled) if n > usual * 2 / 3), 0)
+
+
+def _records(path: Path, headers: list[str], rows: Rows, warnings: list[Problem]) -> Rows:
+    """The rows that are entities, each as wide as the header."""
+    width = len(headers)
+    notes: list[tuple[int, list[str]]] = []
+    previous = 0
+    for line, row in rows:
+        if len(row) != width:
+            if _filled(row[width:]):
+                cause = f"this row has {len(row)} cells, but the header has {width}"
+                raise fault(path, line, f"{cause}; quote any cell that holds the separator")
+            row = (row + [""] * width)[:width]
+        after_gap, previous = 0 < previous < line - 1, line
+        if row == headers:  # repeated on each page, or where two files were joined
+            continue
+        if (after_gap or notes) and _filled(row) <= min(2, width / 3):
+            notes.append((line, row))
+            continue
+        if notes:  # the table goes on, so they were sparse rows
+            yield from notes
+            notes.clear()
+        yield line, row
+    for line, _ in notes:
+        message = "this is read as a note under the table; fill its cells if it is a row"
+        warnings.append(Problem(str(path), line, message, fatal=False))

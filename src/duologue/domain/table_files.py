@@ -1,0 +1,153 @@
+"""The rows of a CSV, TSV, Excel or JSON file, as text."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime, time, timedelta
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from duologue.domain.problems import fault
+from duologue.domain.schema import Kind
+from duologue.domain.text_files import check_size, read_text
+from duologue.domain.values import format_magnitude
+from duologue.errors import choices
+
+MAX_MEGABYTES = 500
+MAX_WORKBOOK_MEGABYTES = 100
+MAX_COLUMNS = 1000
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
+JSON = (".json", ".jsonl", ".ndjson")
+
+Rows = Iterator[tuple[int, list[str]]]
+"""Each row with its number as its editor shows it: a line, a sheet's row, or a JSON record."""
+
+
+class Exact(str):
+    """A number that was stored as one, so that its point can only be a decimal point."""
+
+
+def read_rows(path: Path, sheet: str | None, encoding: str | None) -> Rows:
+    suffix = path.suffix.lower()
+    check_size(path, MAX_WORKBOOK_MEGABYTES if suffix in WORKBOOKS else MAX_MEGABYTES)
+    if suffix in WORKBOOKS:
+        return _workbook_rows(path, sheet)
+    text = read_text(path, encoding)
+    return _json_rows(path, text) if suffix in JSON else _delimited_rows(path, text)
+
+
+def _delimited_rows(path: Path, text: str) -> Rows:
+    if declared := re.match(r'"?sep=(.)"?[\r\n]', text):  # Excel's own hint
+        text = text[declared.end() - 1 :]
+    separator = declared[1] if declared else _separator(text[:20_000])
+    lines = io.StringIO(text, newline="")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for row in reader:
+            yield line, row
+            line = reader.line_num + 1
+    except csv.Error as error:
+        remedy = 'close its quotes, and write a quote inside a cell as ""'
+        raise fault(path, line, f"this row cannot be read ({error}); {remedy}") from None
+
+
+def _separator(sample: str) -> str:
+    def splits_evenly(separator: str) -> bool:
+        rows = csv.reader(io.StringIO(sample, newline=""), delimiter=separator)
+        widths = Counter(len(row) for row in islice(rows, 100) if row)
+        return any(width > 1 and n > widths.total() / 2 for width, n in widths.items())
+
+    fitting = [separator for separator in ",;\t|" if splits_evenly(separator)]
+    if len(fitting) == 1:
+        return fitting[0]
+    from clevercsv import Detector  # slow to import, and only hard cases need it
+
+    dialect = Detector().detect(sample, delimiters=fitting or list(",;\t|"))
+    return str(dialect.delimiter) if dialect and dialect.delimiter else ","
+
+
+def _workbook_rows(path: Path, name: str | None) -> Rows:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        book = CalamineWorkbook.from_path(path)
+        if name is not None and name not in book.sheet_names:
+            raise fault(path, None, f"it has no sheet {name!r}; {choices(name, book.sheet_names)}")
+        shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        sheets = map(book.get_sheet_by_name, [name] if name else shown or book.sheet_names)
+        # A cover page or a page of notes is smaller than the table.
+        sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+        rows = sheet.to_python(skip_empty_area=False)
+    except (CalamineError, OSError) as error:
+        remedy = "save it again as xlsx or CSV, with no password"
+        raise fault(path, None, f"this is not a readable workbook ({error}); {remedy}") from None
+    for number, row in enumerate(rows, 1):
+        yield number, [_text(cell) for cell in row]
+
+
+def _json_rows(path: Path, text: str) -> Rows:
+    decoder = msgspec.json.Decoder(float_hook=Exact)
+    one_a_line = re.match(r"\s*\{.*\}\s*\n\s*\{", text)
+    try:
+        document = decoder.decode_lines(text) if one_a_line else decoder.decode(text)
+        records = [dict(_flatten(record)) for record in _records(path, document)]
+    except (msgspec.DecodeError, RecursionError) as error:
+        byte = re.search(r"byte (\d+)", str(error))
+        line = text.encode()[: int(byte[1])].count(b"\n") + 1 if byte else None
+        raise fault(path, line, f"{error}; mend it, or export the table again") from None
+    keys = list({key: None for record in records for key in record})
+    if len(keys) > MAX_COLUMNS:
+        raise fault(path, None, f"its records have over {MAX_COLUMNS} keys; give all the same few")
+    yield 0, keys
+    for number, record in enumerate(records, 1):
+        yield number, [record.get(key, "") for key in keys]
+
+
+def _records(path: Path, document: Any) -> list[dict[str, Any]]:
+    """The objects of a list, of a mapping from ids, or of the longest list inside a wrapper."""
+    if isinstance(document, dict):
+        members = list(document.values())
+        lists = [m for m in members if isinstance(m, list) and m and isinstance(m[0], dict)]
+        document = max(lists, key=len, default=members)
+    if not isinstance(document, list) or not all(isinstance(row, dict) for row in document):
+        raise fault(
+            path, None, 'this is not a table; write a list of objects: [{"name": ...}, ...]'
+        )
+    return document
+
+
+def _flatten(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key} ")
+        else:
+            yield prefix + key, _text(value)
+
+
+def _text(cell: Any) -> str:
+    """A typed cell as a person would write it."""
+    match cell:
+        case str():
+            return cell
+        case None:
+            return ""
+        case bool():
+            return "yes" if cell else "no"
+        case float():
+            return Exact(f"{cell:.15g}")
+        case list():
+            return ", ".join(map(_text, cell))
+        case time():
+            return _text(timedelta(hours=cell.hour, minutes=cell.minute, seconds=cell.second))
+        case timedelta():
+            return format_magnitude(Kind.TIME, cell.total_seconds() / 60)
+        case datetime():
+            return cell.isoformat(" ", "minutes").removesuffix(" 00:00")
+    return str(cell)

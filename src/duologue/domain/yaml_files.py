@@ -1,0 +1,118 @@
+"""YAML as mappings, lists and text, with the line of every key.
+
+Every scalar stays as it was typed, so `no`, `5:45` and `01223` are not turned into anything else.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from duologue.domain.problems import KeyPath, Place, fault
+from duologue.domain.text_files import check_size, read_text
+
+MAX_MEGABYTES = 2
+MAX_NODES = 500_000
+"""With every alias written out."""
+MAX_DEPTH = 16
+
+Node = str | list["Node"] | dict[str, "Node"] | None
+
+
+def read_yaml(path: Path) -> tuple[Node, Place]:
+    """The file's one document, and the place of its top."""
+    check_size(path, MAX_MEGABYTES)
+    text = read_text(path)
+    top = Place(str(path))
+    try:
+        return _Composer(YAML(typ="safe", pure=True).parse(text), top).document(), top
+    except MarkedYAMLError as error:
+        line = error.problem_mark.line + 1
+        if "'\\t'" in error.problem:
+            raise fault(path, line, "YAML does not allow a tab here; use spaces") from None
+        start = error.context_mark.line + 1 if error.context_mark else line
+        within = f" in what starts on line {start}" if start != line else ""
+        remedy = "check the indentation and brackets, and quote text that holds `:`, `#` or `?`"
+        raise fault(path, line, f"not valid YAML{within}: {error.problem}; {remedy}") from None
+    except YAMLError as error:
+        cause = str(error).splitlines()[0]
+        raise fault(path, None, f"not valid YAML: {cause}; save it as plain UTF-8") from None
+
+
+class _Composer:
+    """Builds the document from the parser's events, and stops as soon as it passes a limit."""
+
+    def __init__(self, stream: Iterator[Any], top: Place) -> None:
+        self.stream = stream
+        self.top = top
+        self.anchors: dict[str, tuple[Node, int]] = {}
+        self.nodes = 0
+
+    def document(self) -> Node:
+        found = None
+        for event in self.stream:
+            if isinstance(event, events.NodeEvent) and (node := self.node(event, ())):
+                if found:
+                    raise self.fault(event, "a second document starts here; remove the `---`")
+                found = node
+        return found
+
+    def node(self, event: Any, path: KeyPath) -> Node:
+        before = self.nodes
+        self.nodes += 1
+        if self.nodes > MAX_NODES or len(path) > MAX_DEPTH:
+            limits = f"{MAX_NODES:,} values, counting aliases, or {MAX_DEPTH} levels"
+            raise self.fault(event, f"the file has over {limits}; move long lists to a table")
+        node: Node
+        if isinstance(event, events.AliasEvent):
+            if event.anchor not in self.anchors:
+                raise self.fault(
+                    event, f"*{event.anchor} is not defined; put &{event.anchor} first"
+                )
+            node, size = self.anchors[event.anchor]
+            self.nodes += size
+            return node
+        if isinstance(event, events.ScalarEvent):
+            node = None if not event.style and event.value in ("", "~", "null") else event.value
+        elif isinstance(event, events.SequenceStartEvent):
+            node = []
+            for index, item in enumerate(self.children()):
+                self.top.lines[*path, index] = item.start_mark.line + 1
+                node.append(self.node(item, (*path, index)))
+        else:
+            node = self.mapping(path)
+        if event.anchor:
+            self.anchors[event.anchor] = node, self.nodes - before
+        return node
+
+    def mapping(self, path: KeyPath) -> dict[str, Node]:
+        merged: dict[str, Node] = {}
+        own: dict[str, Node] = {}
+        for event in self.children():
+            key = self.node(event, (*path, ""))
+            if not isinstance(key, str) or not (key := key.strip()):
+                raise self.fault(
+                    event, "a key must be text; write it without brackets, or quote it"
+                )
+            if key in own:
+                first = self.top.lines[*path, key]
+                raise self.fault(event, f"{key!r} was already given on line {first}; keep one")
+            self.top.lines[*path, key] = event.start_mark.line + 1
+            value = self.node(next(self.stream), (*path, key))
+            if key != "<<":
+                own[key] = value
+                continue
+            for other in value if isinstance(value, list) else [value]:
+                if not isinstance(other, dict):
+                    raise self.fault(event, "`<<` merges mappings; give it an alias of one")
+                merged = other | merged
+        return merged | own
+
+    def children(self) -> Iterator[Any]:
+        while not isinstance(event := next(self.stream), events.CollectionEndEvent):
+            yield event
+
+    def fault(self, event: Any, message: str) -> Exception:
+        return fault(self.top.file, event.start_mark.line + 1, message)
