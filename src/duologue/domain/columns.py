@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from duologue.domain import kinds
-from duologue.domain.kinds import ORDERED, AmbiguityError, Conventions, MisfitError, Value
-from duologue.domain.problems import DomainError
+from duologue.domain.kinds import Conventions, MisfitError, Value
+from duologue.domain.problems import DomainError, Problem
 from duologue.domain.schema import Column, Kind
 from duologue.domain.sheets import RawColumn, Sheet
 
@@ -14,6 +14,8 @@ from duologue.domain.sheets import RawColumn, Sheet
 class Typed(NamedTuple):
     kind: Kind
     column: Column
+    doubt: Problem | None = None
+    """Why the column is text, though most of it looks like another kind."""
 
 
 def type_column(
@@ -23,26 +25,23 @@ def type_column(
     kind: Kind | None = None,
     ordered: bool = False,
 ) -> Typed:
-    """Read a column as `kind`, or as the kind that it shows, which `ordered` hints at."""
+    """Read a column as `kind`, or else as the kind that most of its values have.
+
+    A value that does not fit is an error if a kind or an order was asked for. Otherwise the
+    column stays text, which cannot be misread.
+    """
     known = kinds.known_texts(raw.texts)
-    try:
-        if kind:
-            return Typed(kind, _merge(raw, kinds.read_as(kind, known, conventions)))
-        if ordered or not kinds.are_codes(raw.header, known.values()):
-            candidates = ORDERED if ordered else (Kind.YESNO, *ORDERED)
-            if found := kinds.read_as_first(candidates, known, conventions):
-                return Typed(found[0], _merge(raw, found[1]))
-        if ordered:  # no kind fits; the first value shows which one was meant
-            first = dict([next(iter(known.items()), ("", ""))])
-            if found := kinds.read_as_first(ORDERED, first, Conventions("point", "dmy")):
-                kinds.read_as(found[0], known, conventions)
-    except MisfitError as misfit:
-        if kind or ordered or not isinstance(misfit, AmbiguityError):
-            raise DomainError(sheet.problem(raw, misfit.text, str(misfit))) from None
-        message = f"{misfit}, or the column stays text"
-        sheet.warnings.append(sheet.problem(raw, misfit.text, message, fatal=False))
+    doubt = None
+    if likely := kind or kinds.likely_kind(raw.header, known, ordered):
+        try:
+            return Typed(likely, _merge(raw, kinds.read_as(likely, known, conventions)))
+        except MisfitError as misfit:
+            if kind or ordered:
+                raise DomainError(sheet.problem(raw, misfit.text, str(misfit))) from None
+            message = f"{misfit} (until then, the column is read as text)"
+            doubt = sheet.problem(raw, misfit.text, message, fatal=False)
     column = _merge(raw, kinds.read_as(Kind.TEXT, known, conventions))
-    return Typed(Kind.CATEGORY if repeats(column) else Kind.TEXT, column)
+    return Typed(Kind.CATEGORY if repeats(column) else Kind.TEXT, column, doubt)
 
 
 def repeats(column: Column) -> bool:

@@ -1,17 +1,19 @@
 """Reading the values of one slot together: their kind, and one spelling for each."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, TypeVar
 
 from duologue.domain import values
 from duologue.domain.schema import Kind
+from duologue.domain.sheets import column_key
 from duologue.domain.table_files import Exact
 from duologue.domain.values import DateOrder, Decimal, Number, fold
 
 T = TypeVar("T")
 
-ORDERED = (Kind.NUMBER, Kind.TIME, Kind.DATE)
+_SAMPLE = 200
 
 _BLANKS = {"na", "nan", "nat", "none", "nil", "."}
 """Blanks among numbers, times, dates and answers, though not among words."""
@@ -21,10 +23,11 @@ _EXAMPLES = {
     Kind.DATE: "a date, such as 2030-12-31",
     Kind.YESNO: "yes or no",
 }
-_CODE_NAMES = re.compile(
-    r"phone|\btel\b|tel[eé]f|\bfax\b|mobil\b|mobile\b|zip|post ?code|postal|\bplz\b|code\b"
-    r"|\b(?:id|cp|cep|cap|sku|isbn|ean)\b|телефон|индекс|電話|电话|郵便|邮编"
+_CONTACTS = re.compile(
+    r"phone ?(?:no|num|$)|\btel\b|t[eé]l[eé]f|\bfax\b|\bmobile?$|\bzip|post ?code|postal"
+    r"|\b(?:plz|cp|cep)\b|телефон|индекс|電話|电话|郵便|邮编"
 )
+_CODES = re.compile(r"code$|\b(?:id|sku|isbn|ean)$")
 
 
 class Conventions(NamedTuple):
@@ -40,15 +43,11 @@ class Value(NamedTuple):
 
 
 class MisfitError(Exception):
-    """A text is not of the kind."""
+    """A text is not of the kind, or its value is in doubt."""
 
     def __init__(self, text: str, cause: str) -> None:
         super().__init__(f"{text.strip()!r} {cause}")
         self.text = text
-
-
-class AmbiguityError(MisfitError):
-    """A text is of the kind, but its value is in doubt."""
 
 
 def known_texts(texts: Iterable[str]) -> dict[str, str]:
@@ -69,47 +68,64 @@ def read_as(kind: Kind, known: Mapping[str, str], conventions: Conventions) -> d
     if kind == Kind.DATE:
         return _dates(texts, conventions.dates)
     if kind == Kind.YESNO:
-        answers = _parse_all(kind, texts, values.yes_or_no)
+        nothing = [text for text, key in known.items() if key == "none"]
+        answers = _parse_all(kind, texts, values.yes_or_no) | dict.fromkeys(nothing, "no")
         return {text: Value(answer, answer) for text, answer in answers.items()}
     minutes = _parse_all(kind, texts, lambda text: values.magnitude(kind, text))
     return {text: Value(key, _tidy(text)) for text, key in minutes.items()}
 
 
-def read_as_first(
-    kinds: Iterable[Kind], known: Mapping[str, str], conventions: Conventions
-) -> tuple[Kind, dict[str, Value]] | None:
-    """Read the texts as the first of `kinds` that fits them all. Raises AmbiguityError."""
-    for kind in kinds:
-        try:
-            if found := read_as(kind, known, conventions):
-                return kind, found
-        except AmbiguityError:
-            raise
-        except MisfitError:
-            continue
-    return None
+def likely_kind(name: str, known: Mapping[str, str], ordered: bool = False) -> Kind | None:
+    """The kind, other than words, that nearly all the texts have; or most, if it must be ordered.
 
-
-def are_codes(name: str, keys: Iterable[str]) -> bool:
-    """Whether these folded texts are digits that label and do not measure, as a phone number's do.
-
-    >>> are_codes("", ["01223", "4"]), are_codes("", ["90210", "10001"]), are_codes("", ["45000"])
-    (True, True, False)
+    >>> print(likely_kind("", known_texts(["9h", "9h30"])), likely_kind("", known_texts(["A4"])))
+    time None
     """
-    if _CODE_NAMES.search(fold(name.replace("_", " "))):
+    keys = [key for key in known.values() if key not in _BLANKS]
+    sample = keys[:: len(keys) // _SAMPLE + 1]
+    if not sample or (not ordered and _are_codes(name, sample)):
+        return None
+    answers = [values.yes_or_no(key) for key in sample]
+    numbers = [number for key in sample if (number := values.parse_number(key))]
+    fine = [number.size for number in numbers if re.search(r"[.,]\d{5}", number.digits)]
+    if len(set(fine)) < len(fine) and not ordered:  # as numbers, these coordinates would merge
+        return None
+    units = Counter(number.unit[:3] for number in numbers if number.unit)
+    fitting = {
+        # A lone 1 or 0 is a number.
+        Kind.YESNO: 0 if ordered or sample in (["0"], ["1"]) or None in answers else len(sample),
+        # Street addresses start with numbers too, but each has a unit of its own.
+        Kind.NUMBER: len(numbers) if ordered else len(numbers) - units.total() + _most(units),
+        Kind.TIME: sum(values.magnitude(Kind.TIME, key) is not None for key in sample),
+        Kind.DATE: sum(bool(values.date_readings(key)) for key in sample),
+    }
+    kind = max(fitting, key=fitting.__getitem__)
+    return kind if fitting[kind] >= len(sample) * (0.5 if ordered else 0.8) else None
+
+
+def names_a_contact(header: str) -> bool:
+    """Whether the header says that the column holds phone numbers or postcodes."""
+    return _CONTACTS.search(column_key(header)) is not None
+
+
+def _most(counts: Counter[str]) -> int:
+    return max(counts.values(), default=0)
+
+
+def _are_codes(name: str, keys: list[str]) -> bool:
+    """Whether these are digits that label and do not measure, as a phone number's do."""
+    if names_a_contact(name) or _CODES.search(column_key(name)):
         return True
-    digits = []
-    for key in keys:
-        if key not in _BLANKS:
-            if not re.fullmatch(r"\+?[\d ]+", key):
-                return False
-            digits.append(key.replace(" ", ""))
-    if any(re.match(r"0\d|\+\d{6}", code) for code in digits):
+    codes = [key.replace(" ", "") for key in keys if re.fullmatch(r"\+?[\d ]+", key)]
+    if len(codes) < len(keys) * 0.8:
+        return False
+    if any(re.match(r"0\d|\+\d{6}", code) for code in codes):
         return True
-    # Amounts vary in length or are round; postcodes and phone numbers are neither.
-    shortest, longest = min(map(len, digits), default=0), max(map(len, digits), default=0)
-    even = shortest == longest >= 5 or shortest >= 8
-    return even and sum(code.endswith("0") for code in digits) <= len(digits) * 2 / 3
+    # Amounts vary in length or are round; postcodes and phone numbers are neither. A spreadsheet
+    # may have dropped the zeros of a few.
+    length, alike = Counter(map(len, codes)).most_common(1)[0]
+    even = (length >= 5 and alike >= len(codes) * 0.85) or min(map(len, codes)) >= 8
+    return even and sum(code.endswith("0") for code in codes) <= len(codes) * 2 / 3
 
 
 def _tidy(text: str) -> str:
@@ -132,11 +148,11 @@ def _numbers(texts: list[str], decimal: Decimal | None) -> dict[str, Value]:
     mark = _settle(
         {text: number.readings for text, number in written.items()},
         decimal or _decimal_by_habit(list(written.values())),
-        "say `decimal: point` or `decimal: comma` beside the service's table",
+        "write `decimal: point` or `decimal: comma` in the service",
     )
     found = {}
     for text, number in numbers.items():
-        plain = next(iter(number.readings.values()))
+        plain = number.size
         size = number.readings.get(mark if text in written else "point", plain)
         spelling = _tidy(text)
         if size != plain or (mark == "comma" and "," in text and text in written):
@@ -174,9 +190,7 @@ def _decimal_by_habit(numbers: list[Number]) -> str | None:
 
 def _dates(texts: list[str], order: DateOrder | None) -> dict[str, Value]:
     readings = _parse_all(Kind.DATE, texts, lambda text: values.date_readings(text) or None)
-    settled = _settle(
-        readings, order, "say `dates: dmy` or `dates: mdy` beside the service's table"
-    )
+    settled = _settle(readings, order, "write `dates: dmy` or `dates: mdy` in the service")
     days = {text: by.get(settled, next(iter(by.values()))) for text, by in readings.items()}
     if all(len(set(by.values())) == 1 for by in readings.values()):
         return {text: Value(day, _tidy(text)) for text, day in days.items()}
@@ -192,5 +206,5 @@ def _settle(readings: Mapping[str, Mapping[str, float]], given: str | None, reme
         return next(iter(shown))
     for text, by in readings.items():
         if len(set(by.values())) > 1:
-            raise AmbiguityError(text, f"can be read in two ways; {remedy}")
+            raise MisfitError(text, f"can be read in two ways; {remedy}")
     return ""

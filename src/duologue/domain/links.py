@@ -1,6 +1,7 @@
 """Links between services, and the `service.slot` references that they are written in."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
 from duologue.domain.problems import Place
 from duologue.domain.schema import Link, Ref, Service, Task
@@ -18,6 +19,9 @@ def find_ref(text: str, known: Mapping[str, Iterable[str]], what: str, at: Place
     ref = parse_ref(text)
     if ref.name in known.get(ref.service, ()):
         return ref
+    if not replace(at, path=("services", ref.service)).sound:
+        at.spoil()
+        return None
     nearby = [ref.service] if ref.service in known else known
     refs = (f"{service}.{name}" for service in nearby for name in known[service])
     at.error(f"there is no {what} {text.strip()!r}; {choices(text.strip(), refs)}")
@@ -45,8 +49,7 @@ def tasks_taking(service: Service, slots: Iterable[Ref]) -> list[Task]:
 
 def build_link(spec: LinkSpec, services: Mapping[str, Service], at: Place) -> Link:
     """The link, which sets nothing if it has faults."""
-    errors = at.errors
-    if not spec.set:
+    if not spec.set and at.sound:
         at.error("this link sets nothing; write `set: {service.slot: other.slot}`")
     sources: dict[Ref, Ref] = {}
     for written, origin in spec.set.items():
@@ -67,7 +70,7 @@ def build_link(spec: LinkSpec, services: Mapping[str, Service], at: Place) -> Li
     if len(owners) > 1 or (owners and not tasks_taking(services[min(owners)], sources)):
         targets = " and ".join(map(str, sources))
         at.error(f"no one task takes {targets}; a link sets slots that users give in one task")
-    return Link(sources if at.errors == errors else {}, spec.chance)
+    return Link(sources if at.sound else {}, spec.chance)
 
 
 def check_kinds(link: Link, services: Mapping[str, Service], at: Place) -> None:

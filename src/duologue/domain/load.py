@@ -5,7 +5,7 @@ from pathlib import Path
 
 from duologue.domain import flows, links
 from duologue.domain.digest import digest
-from duologue.domain.problems import DomainError, Place, Problem
+from duologue.domain.problems import DomainError, Place
 from duologue.domain.schema import MAX_SERVICES, Domain
 from duologue.domain.services import build_service
 from duologue.domain.slot_values import fill_slots
@@ -28,9 +28,9 @@ def load_domain(source: PathLike | Domain) -> Domain:
     """
     if isinstance(source, Domain):
         return source
-    domain, problems = read_domain(find_file(source))
+    domain, top = read_domain(find_file(source))
     if domain is None:
-        raise DomainError(*(problem for problem in problems if problem.fatal))
+        raise DomainError(*(problem for problem in top.found() if problem.fatal))
     return domain
 
 
@@ -60,24 +60,22 @@ def find_file(source: PathLike) -> Path:
     return path
 
 
-def read_domain(file: Path) -> tuple[Domain | None, list[Problem]]:
-    """The domain, unless a problem is fatal, and every problem in the order of their lines."""
+def read_domain(file: Path) -> tuple[Domain | None, Place]:
+    """The domain, unless a problem is fatal, and the top of its file, which holds the problems."""
     try:
         document, top = read_yaml(file)
     except DomainError as error:
-        return None, list(error.problems)
-    domain = _build(read_spec(document, top), file.parent, top)
-    problems = sorted(dict.fromkeys(top.problems), key=lambda p: (p.file, p.line or 0, p.message))
-    return domain, problems
+        return None, Place(str(file), problems=list(error.problems))
+    return _build(read_spec(document, top), file.parent, top), top
 
 
 def _build(spec: DomainSpec, folder: Path, top: Place) -> Domain | None:
-    """Each stage runs only on what is sound, so that one fault is not reported as many."""
-    if not spec.services and not top.errors:
+    """Each stage runs on whatever is sound so far, so that every fault is reported, and once."""
+    if not spec.services and top.sound:
         top["services"].error("there are no `services`; `duologue init` writes an example")
     if len(spec.services) > MAX_SERVICES:
         top["services"].error(f"there are over {MAX_SERVICES} services; split the domain")
-    if top.errors:
+    if not 0 < len(spec.services) <= MAX_SERVICES or not top["format"].sound:
         return None
 
     read = list(links.slots_read(spec))
@@ -86,16 +84,15 @@ def _build(spec: DomainSpec, folder: Path, top: Place) -> Domain | None:
         linked = [ref.name for ref in read if ref.service == name]
         if service := build_service(name, keys, linked, folder, top["services"][name]):
             services[name] = service
-    if top.errors:
-        return None
-
     joins = [links.build_link(keys, services, top["links"][i]) for i, keys in enumerate(spec.links)]
-    services = fill_slots(services, joins, spec, top)
-    if not top.errors:
-        for index, link in enumerate(joins):
+    services = fill_slots(services, spec, top)
+    for index, link in enumerate(joins):
+        if all(
+            top["services"][ref.service].sound for ref in (*link.sources, *link.sources.values())
+        ):
             links.check_kinds(link, services, top["links"][index])
     written = flows.written_flows(spec.goals, services, top["goals"]) if spec.goals else None
-    if top.errors:
+    if not top.sound:
         return None
 
     domain = Domain(

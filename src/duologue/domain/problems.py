@@ -29,7 +29,9 @@ class DomainError(InputError):
         self.problems = problems
 
     def __str__(self) -> str:
-        return "\n".join(map(str, self.problems))
+        more = len(self.problems) - 10
+        rest = [f"... and {more} more, which `duologue check` lists"] if more > 0 else []
+        return "\n".join([*map(str, self.problems[:10]), *rest])
 
 
 def fault(file: object, line: int | None, message: str) -> DomainError:
@@ -44,6 +46,7 @@ class Place:
     file: str
     lines: dict[KeyPath, int] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    faulty: set[KeyPath] = field(default_factory=set)
     path: KeyPath = ()
 
     def __getitem__(self, key: str | int) -> "Place":
@@ -56,11 +59,29 @@ class Place:
         return next((self.lines[path] for path in above if path in self.lines), None)
 
     @property
-    def errors(self) -> int:
-        return sum(problem.fatal for problem in self.problems)
+    def sound(self) -> bool:
+        """Whether nothing is wrong here or below. Later checks pass over what is not sound."""
+        return self.path not in self.faulty
+
+    def found(self) -> list[Problem]:
+        """The problems of the whole domain, each once, by file and line."""
+        return sorted(set(self.problems), key=lambda p: (p.file, p.line or 0, p.message))
+
+    def spoil(self) -> None:
+        """Mark the place as unsound, for a cause that is reported elsewhere."""
+        self.faulty.update(self.path[:end] for end in range(len(self.path) + 1))
+
+    def add(self, *problems: Problem) -> None:
+        self.problems.extend(problems)
+        if any(problem.fatal for problem in problems):
+            self.spoil()
 
     def error(self, message: str) -> None:
-        self.problems.append(Problem(self.file, self.line, message))
+        self.add(Problem(self.file, self.line, message))
 
     def warn(self, message: str) -> None:
-        self.problems.append(Problem(self.file, self.line, message, fatal=False))
+        self.add(Problem(self.file, self.line, message, fatal=False))
+
+
+def counted(noun: str, n: int) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"

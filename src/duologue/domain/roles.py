@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from duologue.domain.columns import Typed, repeats
+from duologue.domain.kinds import names_a_contact
 from duologue.domain.schema import Kind, Match
 from duologue.domain.sheets import column_key
 from duologue.domain.values import is_currency, parse_number
@@ -49,7 +50,7 @@ def find_name(columns: Mapping[str, Typed]) -> str | None:
     """The column by which people would refer to a row, if there is one."""
 
     def qualifies(name: str, least_distinct: float) -> bool:
-        kind, column = columns[name]
+        kind, column, _ = columns[name]
         return (
             kind in (Kind.TEXT, Kind.CATEGORY)
             and _filled(columns[name]) >= 0.9 * len(column.cells)
@@ -95,8 +96,12 @@ def assign_roles(columns: Mapping[str, Typed], name: str | None) -> dict[str, Ro
     return roles
 
 
+def names_an_id(header: str) -> bool:
+    return _ID.search(column_key(header)) is not None
+
+
 def _role(slot: str, typed: Typed) -> Role:
-    kind, column = typed
+    kind, column, _ = typed
     rows, filled, distinct = len(column.cells), _filled(typed), len(column.values)
     if not filled:
         return Role(Use.SKIP, "it is empty")
@@ -114,7 +119,8 @@ def _role(slot: str, typed: Typed) -> Role:
         return Role(Use.SEARCH, "it is a yes or a no")
     if not repeats(column):
         return Role(Use.ANSWER, "most rows have their own value")
-    if _length(typed) > 40 or (not kind.ordered and _share(typed, _is_wordy) < 0.5 < distinct / 16):
+    codes = not kind.ordered and _share(typed, _is_wordy) < 0.5
+    if (codes and distinct > 8) or names_a_contact(slot) or _length(typed) > 40:
         return Role(Use.ANSWER, "its values are codes or sentences")
     if kind.ordered and distinct > 16:
         return Role(Use.ANSWER, "nothing shows whether more or less is better")
@@ -133,7 +139,7 @@ def _bound(slot: str, typed: Typed) -> Role | None:
         return None
     if any(is_currency(n.unit) for n in numbers) or re.search(r"[$£¥€₹₽円元]", key):
         return Role(Use.SEARCH, "it is an amount of money", Match.AT_MOST)
-    sizes = [next(iter(n.readings.values())) for n in numbers if not n.unit]
+    sizes = [n.size for n in numbers if not n.unit]
     tenths = any(size % 1 for size in sizes) and all(round(size, 1) == size for size in sizes)
     if tenths and min(sizes) >= 1 and 4 <= max(sizes) <= 5:
         return Role(Use.SEARCH, "it looks like a rating out of 5", Match.AT_LEAST)
@@ -144,7 +150,7 @@ def _is_id(slot: str, typed: Typed) -> bool:
     texts = typed.column.values
     if len(texts) < len(typed.column.cells):
         return column_key(slot) == "id"
-    if _ID.search(column_key(slot)) or all(re.fullmatch(r"[\da-f-]{24,}", t) for t in texts):
+    if names_an_id(slot) or all(re.fullmatch(r"[\da-f-]{24,}", t) for t in texts):
         return True
     counts_up = (text == str(n + int(texts[0] == "1")) for n, text in enumerate(texts))
     return len(texts) > 3 and all(counts_up)

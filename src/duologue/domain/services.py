@@ -14,9 +14,10 @@ from duologue.domain.columns import Typed, type_column
 from duologue.domain.kinds import Conventions
 from duologue.domain.problems import DomainError, Place
 from duologue.domain.schema import MAX_SLOTS, MAX_TASKS, Kind, Match, Service, Slot, Table
-from duologue.domain.sheets import Sheet, column_key, read_sheet
+from duologue.domain.sheets import Sheet, column_key, read_sheet, slot_name
 from duologue.domain.spec import ServiceSpec, SlotSpec, TaskSpec
 from duologue.domain.tasks import build_task, inferred_search, mentions
+from duologue.domain.values import is_unknown
 from duologue.errors import choices
 
 
@@ -27,21 +28,16 @@ def build_service(
 
     `linked` names the slots that links and `values_from` read, which no task need mention.
     """
-    errors = at.errors
-    if not name or set(name) & set(".,"):
+    if set(name) & set(".,"):
         at.error(f"a service's name cannot hold a dot or a comma; rename {name!r}")
     try:
-        sheet = _open_table(spec, folder, at)
-        service = None if at.errors > errors else _Builder(spec, sheet, at).build(name, linked)
+        sheet = _open_table(spec, folder, at) if at.sound else None
     except DomainError as error:
-        at.problems.extend(error.problems)
+        at.add(*error.problems)
         return None
-    at.problems.extend(sheet.warnings if sheet else ())
-    return service if at.errors == errors else None
-
-
-def slot_name(header: str) -> str:
-    return header.lower()
+    service = _Builder(spec, sheet, at).build(name, linked) if at.sound else None
+    at.add(*sheet.warnings if sheet else ())
+    return service if at.sound else None
 
 
 def _open_table(spec: ServiceSpec, folder: Path, at: Place) -> Sheet | None:
@@ -87,12 +83,11 @@ class _Builder:
         self.typed: dict[str, Typed] = {}
 
     def build(self, name: str, linked: Iterable[str]) -> Service | None:
-        errors = self.at.errors
         self.bind_mentioned(linked)
         scope = self.named_column("scope", self.spec.scope)
         name_slot = self.named_column("name", self.spec.name)
         self.read_columns(self.bound)
-        if self.at.errors > errors:
+        if not self.at.sound:
             return None
         if self.sheet and self.spec.name is None:
             name_slot = self.infer_name(scope)
@@ -109,6 +104,7 @@ class _Builder:
         self.check_sizes(names)
         self.check_filled()
         self.warn_of_unused_columns()
+        self.at.add(*filter(None, (self.typed[slot].doubt for slot in self.bound)))
         columns = {slot: self.typed[slot].column for slot in names if slot in self.bound}
         return Service(
             name=name,
@@ -166,7 +162,7 @@ class _Builder:
                 try:
                     self.typed[slot] = type_column(self.sheet, raw, conventions, spec.kind, ordered)
                 except DomainError as error:
-                    self.at.problems.extend(error.problems)
+                    self.at.add(*error.problems)
 
     @cached_property
     def every_column(self) -> dict[str, Typed]:
@@ -247,7 +243,13 @@ class _Builder:
         return ((name, task) for name, task in self.tasks.items() if not task.transaction)
 
     def warn_of_unused_columns(self) -> None:
-        used = set(self.bound.values())
-        if unused := [repr(header) for key, header in self.headers.items() if key not in used]:
+        columns = self.sheet.columns if self.sheet else {}
+        if unused := [
+            repr(raw.header)
+            for key, raw in columns.items()
+            if key not in self.bound.values()
+            and not roles.names_an_id(key)
+            and not all(map(is_unknown, raw.texts))
+        ]:
             listed = ", ".join(unused[:10]) + (f" and {len(unused) - 10} more" * (len(unused) > 10))
             self.at["table"].warn(f"no task uses {listed}; list under `answers` any that users ask")

@@ -55,9 +55,16 @@ def column_key(header: str) -> str:
     return fold(header.replace("_", " "))
 
 
+def slot_name(header: str) -> str:
+    """The name of the slot that a column becomes, where the domain gives it none."""
+    lower = header.lower()
+    return lower if column_key(lower) == column_key(header) else header
+
+
 def read_sheet(path: Path, sheet: str | None = None, encoding: str | None = None) -> Sheet:
     """Read a table, passing over titles, notes, and empty rows and columns."""
-    rows = (row for row in read_rows(path, sheet, encoding) if "".join(row[1]).strip())
+    warnings: list[Problem] = []
+    rows = (row for row in read_rows(path, sheet, encoding, warnings) if "".join(row[1]).strip())
     head = list(islice(rows, _HEAD))
     start = _header_index([cells for _, cells in head])
     if start + 1 >= len(head):
@@ -66,7 +73,6 @@ def read_sheet(path: Path, sheet: str | None = None, encoding: str | None = None
     if len(headers) > MAX_COLUMNS:
         raise fault(path, line, f"the table has over {MAX_COLUMNS} columns; keep those in use")
 
-    warnings: list[Problem] = []
     records = _records(path, headers, chain(head[start + 1 :], rows), warnings)
     codes = [defaultdict[str, int](count().__next__) for _ in headers]
     cells: list[list[NDArray[np.int32]]] = [[] for _ in headers]

@@ -1,26 +1,22 @@
 """Giving each slot its values, which may come from the slots of other services."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from duologue.domain import kinds
 from duologue.domain.details import REFERENCE, default_detail
-from duologue.domain.links import find_slot
+from duologue.domain.links import find_slot, parse_ref
 from duologue.domain.problems import Place
-from duologue.domain.schema import Column, Kind, Link, Match, Ref, Service, Slot
+from duologue.domain.schema import Column, Kind, Match, Ref, Service, Slot
 from duologue.domain.spec import DomainSpec, SlotSpec
 from duologue.domain.tasks import weights
 from duologue.domain.values import comparison_key
 from duologue.errors import choices
 
-_AS_TYPED = kinds.Conventions(decimal="point")
 
-
-def fill_slots(
-    services: Mapping[str, Service], links: Iterable[Link], spec: DomainSpec, top: Place
-) -> dict[str, Service]:
+def fill_slots(services: Mapping[str, Service], spec: DomainSpec, top: Place) -> dict[str, Service]:
     """The services with every slot's kind, values, pattern and synonyms settled."""
-    filler = _Filler(services, links, spec, top)
+    filler = _Filler(services, spec, top)
     return {
         name: replace(service, slots={slot: filler.slot(Ref(name, slot)) for slot in service.slots})
         for name, service in services.items()
@@ -28,16 +24,10 @@ def fill_slots(
 
 
 class _Filler:
-    def __init__(
-        self, services: Mapping[str, Service], links: Iterable[Link], spec: DomainSpec, top: Place
-    ) -> None:
+    def __init__(self, services: Mapping[str, Service], spec: DomainSpec, top: Place) -> None:
         self.services = services
         self.spec = spec
         self.top = top
-        self.feeds: dict[Ref, list[Ref]] = {}
-        for link in links:
-            for target, source in link.sources.items():
-                self.feeds.setdefault(target, []).append(source)
         self.filled: dict[Ref, Slot] = {}
 
     def slot(self, ref: Ref) -> Slot:
@@ -55,12 +45,13 @@ class _Filler:
         service, column = self.services[ref.service], self.column(ref)
         spec = self.spec.services[ref.service].slots.get(ref.name, SlotSpec())
         at = self.top["services"][ref.service]["slots"][ref.name]
-        errors = at.errors
         slot = service.slots[ref.name]
         kind = slot.kind if column else spec.kind
         sources = [find_slot(text, self.services, at["values_from"]) for text in spec.values_from]
         kind, values = self.drawn_from(filter(None, sources), kind)
         values |= weights(spec.values)
+        if values and not any(values.values()):
+            at["values"].error("every weight is 0; give at least one value more")
         for text in spec.values.keys() - kinds.known_texts(spec.values).keys():
             at["values"][text].error(f"{text!r} means that there is no value; remove it")
 
@@ -72,20 +63,19 @@ class _Filler:
             if default := default_detail(ref.name, kind):
                 kind, values = default[0], dict.fromkeys(default[1], 1.0)
             else:
-                kind, values = self.drawn_from(self.feeds.get(ref, ()), kind)
+                kind, values = self.drawn_from(self.linked_to(ref, at), kind)
         elif returned and not values and not pattern:
             default = default_detail("", kind)
             values, pattern = (dict.fromkeys(default[1], 1.0), "") if default else ({}, REFERENCE)
 
-        kind, values = _settle(ref.name, kind, values, column, at["values"])
+        conventions = kinds.Conventions("point", self.spec.services[ref.service].dates)
+        kind, values = _settle(slot, kind, values, column, conventions, at["values"])
         slot = replace(slot, kind=Kind.TEXT if pattern and not spec.kind else kind, values=values)
-        if given_in and not values and at.errors == errors:
+        if given_in and not values and at.sound:
             remedy = f"under `slots`, write `{ref.name}: {{values: [a, b]}}` or give it a `kind`"
             self.top["services"][ref.service]["tasks"][given_in[0]].error(
                 f"users have no values to give for {ref.name!r}; {remedy} such as number or time"
             )
-        if spec.values and not values and not given_in and at.errors == errors:
-            at["values"].error("every weight is 0; give at least one value more")
         if len(values) == 1 and any(task.fails.get(ref.name) for task in transactions):
             at["values"].error(f"{ref.name!r} can fail, so users need a second choice; add a value")
         if slot.match != Match.EQUAL and not slot.kind.ordered:
@@ -94,6 +84,15 @@ class _Filler:
         if spec.pattern:
             _check_pattern(slot, spec.pattern, bool(column or given_in), at["pattern"])
         return replace(slot, pattern=pattern, synonyms=_synonyms(slot, spec, column, at))
+
+    def linked_to(self, target: Ref, at: Place) -> Iterator[Ref]:
+        """The sources of the links that set this slot."""
+        for index, link in enumerate(self.spec.links):
+            for written, source in link.set.items():
+                if parse_ref(written) == target and self.top["links"][index].sound:
+                    yield parse_ref(source)
+                elif parse_ref(written) == target:
+                    at.spoil()
 
     def drawn_from(
         self, sources: Iterable[Ref], kind: Kind | None
@@ -109,25 +108,30 @@ class _Filler:
 
 
 def _settle(
-    name: str, kind: Kind | None, values: dict[str, float], column: Column | None, at: Place
+    slot: Slot,
+    kind: Kind | None,
+    values: dict[str, float],
+    column: Column | None,
+    conventions: kinds.Conventions,
+    at: Place,
 ) -> tuple[Kind, dict[str, float]]:
     """Read the values as one kind, and spell each once, as the column does."""
     known = kinds.known_texts(text for text, weight in values.items() if weight)
+    declared = kind is not None
+    kind = kind or kinds.likely_kind(slot.name, known) or Kind.CATEGORY
     try:
-        if not kind and not kinds.are_codes(name, known.values()):
-            found = kinds.read_as_first((*kinds.ORDERED, Kind.YESNO), known, _AS_TYPED)
-            kind = found[0] if found else None
-        kind = kind or Kind.CATEGORY
-        read = kinds.read_as(kind, known, _AS_TYPED)
-    except kinds.AmbiguityError as doubt:
-        at[doubt.text].error(f"{doubt.text!r} can be read in two ways; write it as 2030-12-31")
-        return Kind.DATE, {}
+        read = kinds.read_as(kind, known, conventions)
     except kinds.MisfitError as misfit:
+        if not declared:
+            at[misfit.text].warn(f"{misfit} (until then, the values are read as text)")
+            return _settle(slot, Kind.CATEGORY, values, column, conventions, at)
         at[misfit.text].error(str(misfit))
-        return kind or Kind.CATEGORY, {}
+        return kind, {}
     spellings = _spellings(kind, column.values if column and read else ())
     merged: dict[str, float] = {}
     for text, value in read.items():
+        if column and slot.match == Match.EQUAL and value.key not in spellings:
+            at[text].warn(f"no row holds {text!r}; {choices(text, column.values[:1000])}")
         spelling = spellings.setdefault(value.key, value.text)
         merged[spelling] = merged.get(spelling, 0.0) + values[text]
     return kind, merged

@@ -155,9 +155,7 @@ def _number(text: str, kind: type, allowed: Range, *, at: Place) -> float | None
     if number and number.unit in ("", "%"):
         # A number's reading is rounded, which a small weight would not survive.
         plain = not number.unit and number.digits.replace(".", "", 1).isdigit()
-        value = (
-            float(fold(text).replace(" ", "")) if plain else next(iter(number.readings.values()))
-        )
+        value = float(fold(text).replace(" ", "")) if plain else number.size
         value /= 100 if number.unit else 1
         if allowed.low <= value <= allowed.high and kind(value) == value:
             return int(value) if kind is int else value

@@ -12,7 +12,7 @@ from typing import Any
 
 import msgspec
 
-from duologue.domain.problems import fault
+from duologue.domain.problems import Problem, fault
 from duologue.domain.schema import Kind
 from duologue.domain.text_files import check_size, read_text
 from duologue.domain.values import format_magnitude
@@ -33,12 +33,14 @@ class Exact(str):
     """A number that was stored as one, so that its point can only be a decimal point."""
 
 
-def read_rows(path: Path, sheet: str | None, encoding: str | None) -> Rows:
+def read_rows(path: Path, sheet: str | None, encoding: str | None, warnings: list[Problem]) -> Rows:
+    """Every row of the file. What had to be guessed is added to `warnings`."""
     suffix = path.suffix.lower()
     check_size(path, MAX_WORKBOOK_MEGABYTES if suffix in WORKBOOKS else MAX_MEGABYTES)
     if suffix in WORKBOOKS:
-        return _workbook_rows(path, sheet)
-    text = read_text(path, encoding)
+        return _workbook_rows(path, sheet, warnings)
+    text, doubts = read_text(path, encoding)
+    warnings += doubts
     return _json_rows(path, text) if suffix in JSON else _delimited_rows(path, text)
 
 
@@ -73,7 +75,7 @@ def _separator(sample: str) -> str:
     return str(dialect.delimiter) if dialect and dialect.delimiter else ","
 
 
-def _workbook_rows(path: Path, name: str | None) -> Rows:
+def _workbook_rows(path: Path, name: str | None, warnings: list[Problem]) -> Rows:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
@@ -81,13 +83,18 @@ def _workbook_rows(path: Path, name: str | None) -> Rows:
         if name is not None and name not in book.sheet_names:
             raise fault(path, None, f"it has no sheet {name!r}; {choices(name, book.sheet_names)}")
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheets = map(book.get_sheet_by_name, [name] if name else shown or book.sheet_names)
+        sheets = [
+            book.get_sheet_by_name(n) for n in ([name] if name else shown or book.sheet_names)
+        ]
         # A cover page or a page of notes is smaller than the table.
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
         rows = sheet.to_python(skip_empty_area=False)
     except (CalamineError, OSError) as error:
         remedy = "save it again as xlsx or CSV, with no password"
         raise fault(path, None, f"this is not a readable workbook ({error}); {remedy}") from None
+    if sum(other.height > 1 and other.width > 1 for other in sheets) > 1:
+        message = f"only its largest sheet, {sheet.name!r}, is read; set `sheet` for another"
+        warnings.append(Problem(str(path), None, message, fatal=False))
     for number, row in enumerate(rows, 1):
         yield number, [_text(cell) for cell in row]
 

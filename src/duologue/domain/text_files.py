@@ -1,10 +1,21 @@
-"""The bytes and the text of a file that a person saved."""
+"""The text of a file that a person saved."""
 
+import re
 from pathlib import Path
+from typing import NamedTuple
 
 from charset_normalizer import from_bytes
 
-from duologue.domain.problems import fault
+from duologue.domain.problems import Problem, fault
+
+# What editors and spreadsheets write. Rarer code pages fit any bytes too, and would often win.
+_UNICODE = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_WINDOWS = ["cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "gb18030", "cp949", "cp950"]
+
+
+class Decoded(NamedTuple):
+    text: str
+    warnings: list[Problem]
 
 
 def check_size(path: Path, megabytes: int) -> None:
@@ -16,13 +27,20 @@ def check_size(path: Path, megabytes: int) -> None:
         raise fault(path, None, f"{size:,.1f} MB is over the limit of {megabytes} MB; trim it")
 
 
-def read_text(path: Path, encoding: str | None = None) -> str:
-    """Decode a file, in whatever encoding it has unless one is given."""
+def read_text(path: Path, encoding: str | None = None) -> Decoded:
+    """Decode a file. Only Unicode can be recognised for sure, so anything else is warned of."""
     try:
         data = path.read_bytes()
     except OSError as error:
-        raise fault(path, None, f"cannot be read ({error.strerror}); check who may") from None
-    text = from_bytes(data, cp_isolation=[encoding] if encoding else None).best()
-    if text is None:
+        raise fault(path, None, f"cannot be read ({error.strerror}); check its rights") from None
+    candidates = [encoding] if encoding else _UNICODE + _WINDOWS
+    best = from_bytes(data, cp_isolation=candidates, preemptive_behaviour=False).best()
+    if best is None:
         raise fault(path, None, f"this is not {encoding or 'readable'} text; save it as UTF-8")
-    return str(text)
+    text = str(best)
+    if encoding or best.encoding in _UNICODE:
+        return Decoded(text, [])
+    line, sample = next((n, s) for n, s in enumerate(text.splitlines(), 1) if not s.isascii())
+    word = next(word for word in re.split(r'[ ,;|"\t]', sample) if not word.isascii())[:40]
+    message = f"read as {best.encoding}, which gives {word!r}; if that is wrong, save it as UTF-8"
+    return Decoded(text, [Problem(str(path), line, message, fatal=False)])

@@ -118,7 +118,7 @@ def magnitude(kind: Kind | str, text: str) -> float | None:
     """
     if kind == Kind.NUMBER:
         number = parse_number(text)
-        return next(iter(number.readings.values())) if number else None
+        return number.size if number else None
     if kind == Kind.TIME:
         return _minutes(fold(text))
     if kind == Kind.DATE:
@@ -153,6 +153,11 @@ class Number(NamedTuple):
     unit: str
     readings: dict[str, float]
     """The value under each decimal mark that fits the digits."""
+
+    @property
+    def size(self) -> float:
+        """The value, taking a point for the decimal mark where either would fit."""
+        return next(iter(self.readings.values()))
 
 
 def parse_number(text: str) -> Number | None:

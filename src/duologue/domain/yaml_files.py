@@ -24,8 +24,8 @@ Node = str | list["Node"] | dict[str, "Node"] | None
 def read_yaml(path: Path) -> tuple[Node, Place]:
     """The file's one document, and the place of its top."""
     check_size(path, MAX_MEGABYTES)
-    text = read_text(path)
-    top = Place(str(path))
+    text, warnings = read_text(path)
+    top = Place(str(path), problems=warnings)
     try:
         return _Composer(YAML(typ="safe", pure=True).parse(text), top).document(), top
     except MarkedYAMLError as error:
