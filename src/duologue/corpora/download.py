@@ -80,8 +80,8 @@ class Download:
             if stem.endswith(".json"):
                 self._add(stem, place, partial(_tar_member, read, stem))
                 return
-            for member, content in _tar_members(read):
-                self._add(member.name, f"{place}/{member}", partial(bytes, content))
+            for path, content in _tar_members(read):
+                self._add(path.name, f"{place}/{path}", partial(bytes, content))
         elif name.endswith(".gz"):
             self._add(name.removesuffix(".gz"), place, lambda: gzip.decompress(read()))
         else:

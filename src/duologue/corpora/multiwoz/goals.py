@@ -45,6 +45,9 @@ def convert_goal(source: SourceGoal, lexicon: Lexicon) -> Goal:
         asked = (slot_name(service, slot) for slot in goal.reqt)
         requests = tuple(slot for slot in asked if lexicon.has(service, slot))
         if service == "taxi":
+            table = next((task for task in tasks if "time" in task.values), None)
+            if table and "by the booked time" in message:
+                values["arrive"] = table.values["time"]  # the corpus may hold the refused time
             links = _taxi_ends([venue for venue in order if venue in VENUES], values, message)
             tasks.append(GoalTask(service, BOOK, values, requests, links=links))
             continue

@@ -9,15 +9,18 @@ from rapidfuzz import fuzz, process
 from duologue.corpora.multiwoz.names import VENUES
 from duologue.corpora.multiwoz.tables import Row
 from duologue.corpora.statistics import Draft
-from duologue.domain.acts import DONTCARE
+from duologue.domain.acts import DONTCARE, UNKNOWN
 from duologue.domain.values import fold, format_magnitude, is_dontcare, magnitude, yes_or_no
 
 _BLANKS = {"", "?", "none", "not mentioned"}
 _NUMERALS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _FILLER = re.compile(r"\b(the|a|an|and)\b|'s\b|s\b")
+_B_AND_B = re.compile(r"\bb ?(&|and) ?b\b")
 _CLOCK = re.compile(r"(?<![\d:])(\d{1,2}(?: ?[:.;] ?\d\d)?(?: ?[ap]\.?m\b)?|\d{4})(?![\d:])")
 _AMOUNT = re.compile(r"\d+(\.\d+)?")
+_NOT_KNOWN = re.compile(r"(\bun|\bno|n't).*(know|list|sure|information|available|show)")
+_QUANTITIES = ("fare", "fee", "duration")
 _CODES = ("phone", "postcode", "id")
 """One wrong character makes these another value, so they are never matched loosely."""
 _TYPO = 88
@@ -26,18 +29,47 @@ _TYPO = 88
 
 class Lexicon:
     def __init__(self, draft: Draft, tables: Mapping[str, list[Row]]) -> None:
-        self.tables = tables
+        self._tables = tables
+        self._rows: dict[tuple[str, str], list[int]] = {}
+        for service, rows in tables.items():
+            for index, row in enumerate(rows):
+                if name := row.get("name") or row.get("id"):
+                    self._rows.setdefault((service, name), []).append(index)
         self._slots: dict[str, Draft] = {
             name: service["slots"] for name, service in draft["services"].items()
         }
         self._spellings = cache(self._find_spellings)
         self.snap = cache(self._snap)
 
-    def has(self, service: str, slot: str) -> bool:
-        return slot in self._slots.get(service, ())
+    def has(self, service: str, slot: str | None = None) -> bool:
+        return service in self._slots and (slot is None or slot in self._slots[service])
 
     def is_column(self, service: str, slot: str) -> bool:
-        return service in self.tables and slot in self.tables[service][0]
+        return service in self._tables and slot in self._tables[service][0]
+
+    def row(self, service: str, name: str, state: Mapping[str, Row]) -> int | None:
+        """The row with this name or id. Trains share ids, so what the user asked for decides."""
+        asked = state.get(service, {}).items()
+        return max(
+            self._rows.get((service, name), ()),
+            key=lambda row: len(asked & self._tables[service][row].items()),
+            default=None,
+        )
+
+    def snap_to_row(self, service: str, slot: str, value: str, row: int, people: str) -> str:
+        """The row's own value, if `value` is another way to give it."""
+        cell = self._tables[service][row].get(slot, "")
+        match slot:
+            case "address":
+                same = len(key := _key(value)) > 3 and fuzz.partial_ratio(key, _key(cell)) >= _TYPO
+            case "arrive":
+                same = cell == re.sub("^00", "24", value)
+            case "fare":  # with a booking comes the total for the whole party
+                total = (_amount(cell) or 0) * (_amount(people) or 1)
+                same = abs((_amount(value) or 0) - total) < 0.015
+            case _:
+                same = False
+        return cell if same and cell else value
 
     def _snap(self, service: str, slot: str, words: str) -> str:
         """The value that the words mean, or the words themselves; empty for a blank."""
@@ -47,7 +79,7 @@ class Lexicon:
         if is_dontcare(said):
             return DONTCARE
         if slot == "reference":
-            return words.strip()
+            return words.strip().upper()
         match self._slots[service][slot]["kind"]:
             case "time":
                 return _time(said)
@@ -56,8 +88,8 @@ class Lexicon:
             case "yesno":
                 return "yes" if said == "free" else yes_or_no(said) or said
         spellings = self._spellings(service, slot)
-        if slot in ("fare", "fee", "duration"):
-            return spellings.get(_quantity(said), said)
+        if slot in _QUANTITIES:
+            return spellings.get(_quantity(said), UNKNOWN if _NOT_KNOWN.search(said) else said)
         if value := spellings.get(_key(said)):
             return value
         return said if slot in _CODES else _nearest(_key(said), spellings, slot) or said
@@ -68,14 +100,14 @@ class Lexicon:
         if slot == "day":
             values = _DAYS
         elif self.is_column(service, slot):
-            values = (row[slot] for row in self.tables[service] if row[slot])
+            values = (row[slot] for row in self._tables[service] if row[slot])
         elif "values_from" in spec:
-            values = (row["name"] for venue in VENUES for row in self.tables[venue])
-        key = _quantity if slot in ("fare", "fee", "duration") else _key
+            values = (row["name"] for venue in VENUES for row in self._tables[venue])
+        key = _quantity if slot in _QUANTITIES else _key
         known = dict.fromkeys(values)
         synonyms = spec.get("synonyms", {})
         others = {key(word): value for value in known for word in synonyms.get(value, ())}
-        return others | {key(fold(value)): value for value in known}
+        return others | {key(value): value for value in known}
 
 
 def number(said: str) -> str:
@@ -89,23 +121,19 @@ def number(said: str) -> str:
     return digits[0] if len(digits) == 1 else said
 
 
-def is_part_of(said: str, whole: str) -> bool:
-    return len(_key(said)) > 3 and fuzz.partial_ratio(_key(said), _key(fold(whole))) >= _TYPO
-
-
-def amount(said: str) -> float | None:
+def _amount(said: str) -> float | None:
     found = _AMOUNT.search(said)
     return float(found[0]) if found else None
 
 
 def _key(said: str) -> str:
     """Letters and digits, without articles or plurals."""
-    return re.sub(r"\W", "", _FILLER.sub("", said))
+    return re.sub(r"\W", "", _FILLER.sub("", _B_AND_B.sub("bed breakfast", said.lower())))
 
 
 def _quantity(said: str) -> str:
     """One key for `10.1 GBP` and `10.10 pounds`, and one for all the ways to say `free`."""
-    if (size := amount(said)) is None and number(said) != said:
+    if (size := _amount(said)) is None and number(said) != said:
         size = float(number(said))
     if size is None:
         return "free" if re.search(r"\bfree\b|^no( entrance| admission)?( fee)?$", said) else said

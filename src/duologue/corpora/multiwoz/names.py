@@ -1,5 +1,7 @@
 """The domain's name for each of the corpus's slots, which goals, acts and tables spell apart."""
 
+from functools import cache
+
 SERVICES = ("restaurant", "hotel", "attraction", "train", "hospital", "police", "taxi")
 VENUES = SERVICES[:3]
 FIND, BOOK = "find", "book"
@@ -27,6 +29,7 @@ _RENAMED_IN = {
 }
 
 
+@cache
 def slot_name(service: str, spelling: str) -> str:
     """
     >>> slot_name("train", "leaveAt"), slot_name("train", "Time"), slot_name("hotel", "Area")
