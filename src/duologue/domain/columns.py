@@ -64,6 +64,6 @@ def _merge(raw: RawColumn, found: dict[str, Value]) -> Column:
         if value and code == len(spellings):
             spellings.append(value.text)
             uses.append(count)
-        elif value and count > uses[code]:
+        elif value and (count, spellings[code][-1] == ".") > (uses[code], value.text[-1] == "."):
             spellings[code], uses[code] = value.text, count
     return Column(tuple(spellings), np.array(codes, np.int32)[raw.cells])

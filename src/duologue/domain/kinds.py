@@ -9,13 +9,13 @@ from duologue.domain import values
 from duologue.domain.schema import Kind
 from duologue.domain.sheets import column_key
 from duologue.domain.table_files import Exact
-from duologue.domain.values import DateOrder, Decimal, Number, fold
+from duologue.domain.values import DateOrder, Decimal, Number, fold, tidy
 
 T = TypeVar("T")
 
 _SAMPLE = 200
 
-_BLANKS = {"na", "nan", "nat", "none", "nil", "."}
+_BLANKS = {"na", "nan", "nat", "inf", "infinity", "none", "nil", "."}
 """Blanks among numbers, times, dates and answers, though not among words."""
 _EXAMPLES = {
     Kind.NUMBER: "a number, such as 12.5",
@@ -61,7 +61,11 @@ def read_as(kind: Kind, known: Mapping[str, str], conventions: Conventions) -> d
     Raises MisfitError at the first text that is not of the kind.
     """
     if kind in (Kind.CATEGORY, Kind.TEXT):
-        return {text: Value(key, _tidy(text)) for text, key in known.items()}
+        keys = set(known.values())  # "north." is "north", where both occur
+        return {
+            text: Value(key[:-1] if key[-1] == "." and key[:-1] in keys else key, tidy(text))
+            for text, key in known.items()
+        }
     texts = [text for text, key in known.items() if key not in _BLANKS]
     if kind == Kind.NUMBER:
         return _numbers(texts, conventions.decimal)
@@ -72,7 +76,7 @@ def read_as(kind: Kind, known: Mapping[str, str], conventions: Conventions) -> d
         answers = _parse_all(kind, texts, values.yes_or_no) | dict.fromkeys(nothing, "no")
         return {text: Value(answer, answer) for text, answer in answers.items()}
     minutes = _parse_all(kind, texts, lambda text: values.magnitude(kind, text))
-    return {text: Value(key, _tidy(text)) for text, key in minutes.items()}
+    return {text: Value(key, tidy(text)) for text, key in minutes.items()}
 
 
 def likely_kind(name: str, known: Mapping[str, str], ordered: bool = False) -> Kind | None:
@@ -128,10 +132,6 @@ def _are_codes(name: str, keys: list[str]) -> bool:
     return even and sum(code.endswith("0") for code in codes) <= len(codes) * 2 / 3
 
 
-def _tidy(text: str) -> str:
-    return " ".join(text.split())
-
-
 def _parse_all(kind: Kind, texts: list[str], parse: Callable[[str], T | None]) -> dict[str, T]:
     parsed = {}
     for text in texts:
@@ -154,7 +154,7 @@ def _numbers(texts: list[str], decimal: Decimal | None) -> dict[str, Value]:
     for text, number in numbers.items():
         plain = number.size
         size = number.readings.get(mark if text in written else "point", plain)
-        spelling = _tidy(text)
+        spelling = tidy(text)
         if size != plain or (mark == "comma" and "," in text and text in written):
             spelling = re.sub(r"(?<=\d)[.,](?=\d)", lambda m: "." * (m[0] == ","), spelling)
         if size != plain and values.magnitude(Kind.NUMBER, spelling) != size:
@@ -193,7 +193,7 @@ def _dates(texts: list[str], order: DateOrder | None) -> dict[str, Value]:
     settled = _settle(readings, order, "write `dates: dmy` or `dates: mdy` in the service")
     days = {text: by.get(settled, next(iter(by.values()))) for text, by in readings.items()}
     if all(len(set(by.values())) == 1 for by in readings.values()):
-        return {text: Value(day, _tidy(text)) for text, day in days.items()}
+        return {text: Value(day, tidy(text)) for text, day in days.items()}
     return {text: Value(day, values.format_magnitude(Kind.DATE, day)) for text, day in days.items()}
 
 

@@ -19,7 +19,7 @@ def find_ref(text: str, known: Mapping[str, Iterable[str]], what: str, at: Place
     ref = parse_ref(text)
     if ref.name in known.get(ref.service, ()):
         return ref
-    if not replace(at, path=("services", ref.service)).sound:
+    if ref.service not in known and not replace(at, path=("services", ref.service)).sound:
         at.spoil()
         return None
     nearby = [ref.service] if ref.service in known else known

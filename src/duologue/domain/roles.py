@@ -53,8 +53,8 @@ def find_name(columns: Mapping[str, Typed]) -> str | None:
         kind, column, _ = columns[name]
         return (
             kind in (Kind.TEXT, Kind.CATEGORY)
-            and _filled(columns[name]) >= 0.9 * len(column.cells)
-            and len(column.values) >= least_distinct * len(column.cells)
+            and _filled(columns[name]) >= 0.75 * len(column.cells)
+            and len(column.values) >= least_distinct * _filled(columns[name])
             and _length(columns[name]) <= 80
         )
 

@@ -12,7 +12,7 @@ from duologue.domain import roles
 from duologue.domain.acts import Intent
 from duologue.domain.columns import Typed, type_column
 from duologue.domain.kinds import Conventions
-from duologue.domain.problems import DomainError, Place
+from duologue.domain.problems import DomainError, Place, counted
 from duologue.domain.schema import MAX_SLOTS, MAX_TASKS, Kind, Match, Service, Slot, Table
 from duologue.domain.sheets import Sheet, column_key, read_sheet, slot_name
 from duologue.domain.spec import ServiceSpec, SlotSpec, TaskSpec
@@ -103,6 +103,7 @@ class _Builder:
             self.at["slots"][slot].warn(f"no task uses {slot!r}; add it to one, or remove it")
         self.check_sizes(names)
         self.check_filled()
+        self.warn_of_nameless_rows(name_slot)
         self.warn_of_unused_columns()
         self.at.add(*filter(None, (self.typed[slot].doubt for slot in self.bound)))
         columns = {slot: self.typed[slot].column for slot in names if slot in self.bound}
@@ -238,6 +239,15 @@ class _Builder:
                 needed.append(np.logical_or.reduce([known[slot] for slot in task.one_of]))
             if needed and not np.logical_and.reduce(needed).any():
                 at.error("no row holds all that this search requires; fill them in, or ask less")
+
+    def warn_of_nameless_rows(self, name_slot: str | None) -> None:
+        if self.sheet and name_slot:
+            nameless = self.typed[name_slot].column.cells < 0
+            if nameless.any():
+                raw = self.sheet.columns[self.bound[name_slot]]
+                text = raw.texts[raw.cells[nameless.argmax()]]
+                message = f"no name in {counted('row', int(nameless.sum()))}; fill each in"
+                self.at.add(self.sheet.problem(raw, text, message, fatal=False))
 
     def searches(self) -> Iterator[tuple[str, TaskSpec]]:
         return ((name, task) for name, task in self.tasks.items() if not task.transaction)

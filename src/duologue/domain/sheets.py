@@ -1,7 +1,8 @@
 """Finding the table among a file's rows: its header, its columns and its records."""
 
+import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from itertools import chain, count, islice
 from pathlib import Path
 
@@ -10,12 +11,13 @@ from numpy.typing import NDArray
 
 from duologue.domain.problems import Problem, fault
 from duologue.domain.table_files import JSON, MAX_COLUMNS, Rows, read_rows
-from duologue.domain.values import fold
+from duologue.domain.values import fold, is_unknown, parse_number, tidy
 
 MAX_ROWS = 2_000_000
 _HEAD = 100
 """How many rows are searched for the header."""
 _BATCH = 500
+_TOTAL = re.compile(r"(?:(?:grand |sub)?total[es]?|sum|summe|gesamt|totaal|итого|合[計计]|합계):?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +37,7 @@ class Sheet:
     """By the `column_key` of the header."""
     lines: NDArray[np.int32]
     """Where each row stands in the file."""
-    warnings: list[Problem] = field(default_factory=list)
+    warnings: list[Problem]
 
     def problem(self, column: RawColumn, text: str, message: str, fatal: bool = True) -> Problem:
         """A problem with the first cell of `column` that holds `text`."""
@@ -73,7 +75,20 @@ def read_sheet(path: Path, sheet: str | None = None, encoding: str | None = None
     if len(headers) > MAX_COLUMNS:
         raise fault(path, line, f"the table has over {MAX_COLUMNS} columns; keep those in use")
 
-    records = _records(path, headers, chain(head[start + 1 :], rows), warnings)
+    body = head[start + 1 :]
+    records: Rows = chain(body, rows)
+    if path.suffix.lower() not in JSON:  # which has no layout to see through
+        if _holds_units(body[0][1], [cells for _, cells in body[1:6]]):
+            warnings.append(_passed_over(path, next(records)[0], "the columns' units"))
+        records = _records(path, headers, records, warnings)
+    found, lines = _encode(path, headers, records)
+    return Sheet(path, _by_unique_header(path, line, found, warnings), lines, warnings)
+
+
+def _encode(
+    path: Path, headers: list[str], records: Rows
+) -> tuple[list[RawColumn], NDArray[np.int32]]:
+    """The records by column, and their lines."""
     codes = [defaultdict[str, int](count().__next__) for _ in headers]
     cells: list[list[NDArray[np.int32]]] = [[] for _ in headers]
     lines: list[int] = []
@@ -85,11 +100,18 @@ def read_sheet(path: Path, sheet: str | None = None, encoding: str | None = None
         for index, texts in enumerate(zip(*(row for _, row in batch), strict=True)):
             cells[index].append(np.fromiter(map(codes[index].__getitem__, texts), np.int32))
     if not lines:
-        raise fault(path, line, "no row fills the columns under this header; add some")
+        raise fault(path, None, "no row fills the columns under the header; add some")
+    columns = map(RawColumn, headers, map(list, codes), map(np.concat, cells))
+    return list(columns), np.array(lines, np.int32)
 
+
+def _by_unique_header(
+    path: Path, line: int, found: list[RawColumn], warnings: list[Problem]
+) -> dict[str, RawColumn]:
     columns: dict[str, RawColumn] = {}
-    for index, header in enumerate(" ".join(header.split()) for header in headers):
-        if not header and not any(text.strip() for text in codes[index]):
+    for index, raw in enumerate(found):
+        header = tidy(raw.header)
+        if not header and not any(text.strip() for text in raw.texts):
             continue
         name = header or f"column {index + 1}"
         names = chain([name], (f"{name} {n}" for n in count(2)))
@@ -98,8 +120,14 @@ def read_sheet(path: Path, sheet: str | None = None, encoding: str | None = None
             cause = f"repeats the header {header!r}" if header else "has no header"
             message = f"column {index + 1} {cause}, so it is called {name!r}; give it its own"
             warnings.append(Problem(str(path), line, message, fatal=False))
-        columns[column_key(name)] = RawColumn(name, list(codes[index]), np.concat(cells[index]))
-    return Sheet(path, columns, np.array(lines, np.int32), warnings)
+        columns[column_key(name)] = replace(raw, header=name)
+    if (
+        sum(raw.header in raw.texts or raw.header[0].isdigit() for raw in columns.values())
+        > len(columns) / 3
+    ):
+        message = "this header looks like a row of data; if it is, add a header above it"
+        warnings.append(Problem(str(path), line, message, fatal=False))
+    return columns
 
 
 def _filled(row: list[str]) -> int:
@@ -110,7 +138,25 @@ def _header_index(rows: list[list[str]]) -> int:
     """The first row that is about as full as those below it: a title leaves most cells empty."""
     filled = [_filled(row) for row in rows]
     usual = max(Counter(filled).items(), key=lambda pair: pair[::-1], default=(0, 0))[0]
-    return next((index for index, n in enumerate(filled) if n > usual * 2 / 3), 0)
+    for index, row in enumerate(rows):
+        unnamed_index = filled[index] == usual - 1 and not row[0]  # as pandas and R write it
+        if unnamed_index or filled[index] > usual * 2 / 3:
+            return index
+    return 0
+
+
+def _holds_units(row: list[str], below: list[list[str]]) -> bool:
+    """Whether the row fills only columns of numbers, and none of them with a number."""
+    filled = [index for index, cell in enumerate(row) if not is_unknown(cell)]
+    cells = [other[index] for other in below for index in filled if index < len(other)]
+    return (
+        len(below) > 1 and not re.search(r"\b\d", " ".join(row)) and all(map(parse_number, cells))
+    )
+
+
+def _is_total(row: list[str]) -> bool:
+    label, *rest = filter(str.strip, row)
+    return bool(_TOTAL.fullmatch(fold(label)) and rest and all(map(parse_number, rest)))
 
 
 def _records(path: Path, headers: list[str], rows: Rows, warnings: list[Problem]) -> Rows:
@@ -127,13 +173,17 @@ def _records(path: Path, headers: list[str], rows: Rows, warnings: list[Problem]
         after_gap, previous = 0 < previous < line - 1, line
         if row == headers:  # repeated on each page, or where two files were joined
             continue
-        if (after_gap or notes) and _filled(row) <= min(2, width / 3):
+        if "" in row and _is_total(row):
+            warnings.append(_passed_over(path, line, "a total"))
+        elif "" in row and _filled(row) <= min(2 if after_gap or notes else 1, width / 3):
             notes.append((line, row))
-            continue
-        if notes:  # the table goes on, so they were sparse rows
-            yield from notes
+        else:
+            yield from notes  # the table goes on, so they were sparse rows
             notes.clear()
-        yield line, row
-    for line, _ in notes:
-        message = "this is read as a note under the table; fill its cells if it is a row"
-        warnings.append(Problem(str(path), line, message, fatal=False))
+            yield line, row
+    warnings += [_passed_over(path, line, "a note") for line, _ in notes[:10]]
+
+
+def _passed_over(path: Path, line: int, what: str) -> Problem:
+    message = f"this row looks like {what}, so it is left out; if it is an entity, fill its cells"
+    return Problem(str(path), line, message, fatal=False)

@@ -1,16 +1,17 @@
 """The rows of a CSV, TSV, Excel or JSON file, as text."""
 
 import csv
+import fnmatch
 import io
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, time, timedelta
+from functools import reduce
 from itertools import islice
 from pathlib import Path
 from typing import Any
-
-import msgspec
 
 from duologue.domain.problems import Problem, fault
 from duologue.domain.schema import Kind
@@ -21,9 +22,13 @@ from duologue.errors import choices
 MAX_MEGABYTES = 500
 MAX_WORKBOOK_MEGABYTES = 100
 MAX_COLUMNS = 1000
+MAX_CELLS = 50_000_000
+"""In a sheet of a workbook, empty ones included."""
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 JSON = (".json", ".jsonl", ".ndjson")
+
+_NOT_SPACE = re.compile(r"\S")
 
 Rows = Iterator[tuple[int, list[str]]]
 """Each row with its number as its editor shows it: a line, a sheet's row, or a JSON record."""
@@ -61,37 +66,48 @@ def _delimited_rows(path: Path, text: str) -> Rows:
 
 
 def _separator(sample: str) -> str:
-    def splits_evenly(separator: str) -> bool:
+    """The separator that gives the most rows the same number of cells."""
+
+    def even_rows(separator: str) -> int:
         rows = csv.reader(io.StringIO(sample, newline=""), delimiter=separator)
         widths = Counter(len(row) for row in islice(rows, 100) if row)
-        return any(width > 1 and n > widths.total() / 2 for width, n in widths.items())
+        return max((n for width, n in widths.items() if width > 1), default=0)
 
-    fitting = [separator for separator in ",;\t|" if splits_evenly(separator)]
-    if len(fitting) == 1:
-        return fitting[0]
-    from clevercsv import Detector  # slow to import, and only hard cases need it
+    scores = {separator: even_rows(separator) for separator in ",;\t|"}
+    best = [separator for separator, score in scores.items() if score == max(scores.values())]
+    if len(best) == 1 or not any(scores.values()):
+        return best[0]
+    from clevercsv import Detector  # slow to import, and only a tie needs it
 
-    dialect = Detector().detect(sample, delimiters=fitting or list(",;\t|"))
-    return str(dialect.delimiter) if dialect and dialect.delimiter else ","
+    dialect = Detector().detect(sample, delimiters=best)
+    return str(dialect.delimiter) if dialect and dialect.delimiter else best[0]
 
 
 def _workbook_rows(path: Path, name: str | None, warnings: list[Problem]) -> Rows:
+    from zipfile import BadZipFile
+
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
+        _check_unpacked(path)
         book = CalamineWorkbook.from_path(path)
         if name is not None and name not in book.sheet_names:
             raise fault(path, None, f"it has no sheet {name!r}; {choices(name, book.sheet_names)}")
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        mergeable = path.suffix.lower() != ".ods"
         sheets = [
-            book.get_sheet_by_name(n) for n in ([name] if name else shown or book.sheet_names)
+            book.get_sheet_by_name(n, load_merged_cells=mergeable)
+            for n in ([name] if name else shown or book.sheet_names)
         ]
         # A cover page or a page of notes is smaller than the table.
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
         rows = sheet.to_python(skip_empty_area=False)
-    except (CalamineError, OSError) as error:
+    except (CalamineError, BadZipFile, OSError) as error:
         remedy = "save it again as xlsx or CSV, with no password"
         raise fault(path, None, f"this is not a readable workbook ({error}); {remedy}") from None
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:  # a cell merged downwards holds for each of its rows
+            row[column : column + 1] = rows[top][column : column + 1]
     if sum(other.height > 1 and other.width > 1 for other in sheets) > 1:
         message = f"only its largest sheet, {sheet.name!r}, is read; set `sheet` for another"
         warnings.append(Problem(str(path), None, message, fatal=False))
@@ -99,22 +115,49 @@ def _workbook_rows(path: Path, name: str | None, warnings: list[Problem]) -> Row
         yield number, [_text(cell) for cell in row]
 
 
+def _check_unpacked(path: Path) -> None:
+    """A small xlsx can unpack into more than memory holds; one stray cell far away is enough."""
+    from zipfile import ZipFile, is_zipfile
+
+    if not is_zipfile(path):
+        return
+    with ZipFile(path) as archive:
+        if sum(part.file_size for part in archive.infolist()) > 2 * MAX_MEGABYTES * 1e6:
+            raise fault(path, None, "this unpacks to over 1 GB; save the table alone, as CSV")
+        for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
+            with archive.open(name) as part:
+                end = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(2000))
+            width = reduce(lambda n, letter: n * 26 + letter - 64, end[1], 0) if end else 0
+            if end and width * int(end[2]) > MAX_CELLS:
+                cause = f"a sheet reaches to {end[1].decode()}{int(end[2])}"
+                raise fault(path, None, f"{cause}; delete the empty rows and columns, or use CSV")
+
+
 def _json_rows(path: Path, text: str) -> Rows:
-    decoder = msgspec.json.Decoder(float_hook=Exact)
-    one_a_line = re.match(r"\s*\{.*\}\s*\n\s*\{", text)
-    try:
-        document = decoder.decode_lines(text) if one_a_line else decoder.decode(text)
-        records = [dict(_flatten(record)) for record in _records(path, document)]
-    except (msgspec.DecodeError, RecursionError) as error:
-        byte = re.search(r"byte (\d+)", str(error))
-        line = text.encode()[: int(byte[1])].count(b"\n") + 1 if byte else None
-        raise fault(path, line, f"{error}; mend it, or export the table again") from None
+    documents = list(_json_documents(path, text))
+    whole = len(documents) == 1 and path.suffix.lower() == ".json"
+    records = [dict(_flatten(row)) for row in _records(path, documents[0] if whole else documents)]
     keys = list({key: None for record in records for key in record})
     if len(keys) > MAX_COLUMNS:
         raise fault(path, None, f"its records have over {MAX_COLUMNS} keys; give all the same few")
     yield 0, keys
     for number, record in enumerate(records, 1):
         yield number, [record.get(key, "") for key in keys]
+
+
+def _json_documents(path: Path, text: str) -> Iterator[Any]:
+    """The file's one document, or the many of JSON Lines."""
+    decoder = json.JSONDecoder(parse_float=Exact, parse_int=Exact, parse_constant=lambda _: None)
+    end = 0
+    while start := _NOT_SPACE.search(text, end):
+        try:
+            document, end = decoder.raw_decode(text, start.start())
+        except json.JSONDecodeError as error:
+            remedy = "use double quotes, no comments, and no comma after the last item"
+            raise fault(path, error.lineno, f"not valid JSON ({error.msg}); {remedy}") from None
+        except RecursionError:
+            raise fault(path, None, "this is nested too deeply; write flat records") from None
+        yield document
 
 
 def _records(path: Path, document: Any) -> list[dict[str, Any]]:

@@ -4,7 +4,7 @@
 
 import re
 import unicodedata
-from datetime import date
+from datetime import date, datetime
 from typing import Literal, NamedTuple
 
 from duologue.domain.schema import Kind
@@ -21,6 +21,9 @@ _TYPOGRAPHY = str.maketrans(
     "''\"\"----",
     "\u00ad\u200b\u200e\u200f\u2060\ufeff",
 )
+
+
+_CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\ud800-\udfff]")
 
 
 def _words(text: str) -> frozenset[str]:
@@ -72,7 +75,13 @@ _NAMED_TIMES = {"noon": 720.0, "midday": 720.0, "midnight": 0.0}
 _AT_MIDNIGHT = re.compile(r"[t ](?:0?0:00(?::00(?:\.0+)?)?z?|12:00(?::00)? am)$")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年년] ?(\d{1,2})[-/.月월] ?(\d{1,2})[日일.]?")
 _YEAR_LAST = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d\d)")
+_TWO_DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 3))
 _MONTH_NAME = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec")
+
+
+def tidy(text: str) -> str:
+    """The text without control characters, and with single spaces between its words."""
+    return " ".join((text if text.isprintable() else _CONTROLS.sub("", text)).split())
 
 
 def fold(text: str) -> str:
@@ -81,10 +90,10 @@ def fold(text: str) -> str:
     >>> fold("  Große   STRASSE ")
     'grosse strasse'
     """
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).casefold().translate(_TYPOGRAPHY)
-        return " ".join(unicodedata.normalize("NFKC", text).split())
-    return " ".join(text.lower().split())
+    if text.isascii():
+        return tidy(text).lower()
+    text = unicodedata.normalize("NFKC", tidy(text)).casefold().translate(_TYPOGRAPHY)
+    return tidy(unicodedata.normalize("NFKC", text))
 
 
 def is_unknown(text: str) -> bool:
@@ -219,13 +228,10 @@ def _spelt_date(key: str) -> date | None:
 
     try:
         # The parser fills gaps from its default, so two defaults reveal them.
-        one, other = (parser.parse(key, default=parser.isoparse(day)) for day in _TWO_DEFAULTS)
+        one, other = (parser.parse(key, default=day) for day in _TWO_DEFAULTS)
     except (ValueError, OverflowError):
         return None
     return date(one.year, one.month, one.day) if one == other else None
-
-
-_TWO_DEFAULTS = ("2000-01-01", "2004-03-03")
 
 
 def _minutes(key: str) -> float | None:
