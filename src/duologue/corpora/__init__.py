@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 
 from duologue.corpora.download import Download
 from duologue.corpora.summary import ImportSummary
+from duologue.domain.load import load_domain
 from duologue.errors import InputError, choices
 from duologue.files import PathLike, atomic_folder, check_free_folder
 
@@ -29,4 +30,6 @@ def import_corpus(
     summary = ImportSummary(format=format, folder=str(out))
     with atomic_folder(Path(out)) as scratch:
         importer(download, scratch, summary)
+        services = load_domain(scratch).services  # a folder that does not load is never left
+    summary.services = {name: len(s.table) if s.table else None for name, s in services.items()}
     return summary

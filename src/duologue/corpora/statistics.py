@@ -37,7 +37,8 @@ def fill_statistics(draft: Draft, goals: Sequence[Goal], links: Iterable[Sources
         tasks = [task for task_name in service["tasks"] for task in wanted[name, task_name]]
         for slot, spec in service["slots"].items():
             if spec.get("values") == {}:
-                seen = Counter(task.values[slot] for task in tasks if slot in task.values)
+                tried = (values for task in tasks for values in (task.first, task.values))
+                seen = Counter(values[slot] for values in tried if slot in values)
                 spec["values"] = dict(sorted(seen.items()))
 
 

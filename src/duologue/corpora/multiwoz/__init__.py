@@ -30,9 +30,6 @@ Weights and chances are counted from {goals:,} goals, none of them from the test
 def write_domain(download: Download, folder: Path, summary: ImportSummary) -> None:
     draft = _read_draft()
     tables = _write_tables(download, draft, folder)
-    summary.services = {
-        name: len(tables[name]) if name in tables else None for name in draft["services"]
-    }
     draft["services"]["taxi"]["slots"]["car"]["values"] = read_cars(download)
     lexicon = Lexicon(draft, tables)
 
