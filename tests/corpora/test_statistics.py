@@ -32,7 +32,7 @@ def test_chances_are_counted_among_the_goals_that_could_hold_them():
         "by_name": 0.25,
         "relax": 0.33,
     }
-    assert draft["services"]["inn"]["slots"]["area"]["values"] == {"west": 2}
+    assert draft["services"]["inn"]["slots"]["area"]["values"] == {"east": 1, "west": 2}
     assert draft["goals"] == {"inn.find": 4}
 
 
