@@ -111,7 +111,9 @@ def test_fifty_linked_services_have_few_flows(domain_folder):
 def test_the_digest_follows_the_content_and_not_the_folder(domain_folder, tmp_path):
     folder = domain_folder(EXAMPLES[0])
     copy = shutil.copytree(folder, tmp_path / "elsewhere")
-    assert load_domain(folder).digest == load_domain(copy / "domain.yaml").digest == "6c8e20718d9729f4"
+    assert (
+        load_domain(folder).digest == load_domain(copy / "domain.yaml").digest == "6c8e20718d9729f4"
+    )
     (copy / "cafes.csv").write_text((folder / "cafes.csv").read_text().replace("3 Weir", "9 Weir"))
     assert load_domain(copy).digest != load_domain(folder).digest
 

@@ -130,6 +130,10 @@ def test_a_guess_is_warned_of(read, content, headers, warning):
     assert warning in str(sheet.warnings[0])
 
 
+def test_utf8_full_of_symbols_is_still_utf8(read):
+    assert records(read("a,b\n✓,★★★\n✗,★☆☆\n")) == [["yes", "★★★"], ["no", "★☆☆"]]
+
+
 def test_an_encoding_can_be_given(read):
     assert records(read("miasto\nŁódź\n".encode("cp1250"), encoding="cp1250")) == [["Łódź"]]
 
@@ -142,6 +146,7 @@ def test_an_encoding_can_be_given(read):
         ("t.csv", "a,b\n1,2\n3,4\nKettle, The,5\n", r"t.csv:4: this row has 3 cells"),
         ("t.csv", 'a,b\n1,2\n"open,3\n4,5\n', r"t.csv:3: .* close its quotes"),
         ("t.json", '[\n{"a": 1},\n]', r"t.json:\d: not valid JSON"),
+        ("t.pdf", "%PDF\n" + "\x01\x02a" * 9, "not text"),
         ("t.json", "[1, 2]", "not a table"),
         ("t.json", "[" * 100_000, "nested too deeply"),
         ("t.xlsx", "name,area\n", "not a readable workbook"),

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, TypeVar
 
+from msgspec import Struct
+
 from duologue.domain import values
 from duologue.domain.schema import Kind
 from duologue.domain.sheets import column_key
@@ -37,7 +39,7 @@ class Conventions(NamedTuple):
     dates: DateOrder | None = None
 
 
-class Value(NamedTuple):
+class Value(Struct, frozen=True, gc=False):
     key: str | float
     text: str
 

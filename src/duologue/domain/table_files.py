@@ -50,6 +50,10 @@ def read_rows(path: Path, sheet: str | None, encoding: str | None, warnings: lis
 
 
 def _delimited_rows(path: Path, text: str) -> Rows:
+    if len(re.findall(r"[\x01-\x08]", text[:2000])) > 5:
+        raise fault(
+            path, None, "this is not text; give a CSV, TSV, xlsx or JSON file, named as one"
+        )
     if declared := re.match(r'"?sep=(.)"?[\r\n]', text):  # Excel's own hint
         text = text[declared.end() - 1 :]
     separator = declared[1] if declared else _separator(text[:20_000])
@@ -105,7 +109,7 @@ def _workbook_rows(path: Path, name: str | None, warnings: list[Problem]) -> Row
     except (CalamineError, BadZipFile, OSError) as error:
         remedy = "save it again as xlsx or CSV, with no password"
         raise fault(path, None, f"this is not a readable workbook ({error}); {remedy}") from None
-    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges if mergeable else ():
         for row in rows[top + 1 : bottom + 1]:  # a cell merged downwards holds for each of its rows
             row[column : column + 1] = rows[top][column : column + 1]
     if sum(other.height > 1 and other.width > 1 for other in sheets) > 1:

@@ -34,7 +34,11 @@ def read_text(path: Path, encoding: str | None = None) -> Decoded:
     except OSError as error:
         raise fault(path, None, f"cannot be read ({error.strerror}); check its rights") from None
     candidates = [encoding] if encoding else _UNICODE + _WINDOWS
-    best = from_bytes(data, cp_isolation=candidates, preemptive_behaviour=False).best()
+    # The library takes symbols such as ✓ for signs of a wrong guess, but valid UTF-8 is no guess.
+    matches = from_bytes(data, cp_isolation=candidates, preemptive_behaviour=False, threshold=100)
+    best = next(
+        (m for m in matches if m.encoding == "utf_8" and m.multi_byte_usage), matches.best()
+    )
     if best is None:
         raise fault(path, None, f"this is not {encoding or 'readable'} text; save it as UTF-8")
     text = str(best)
