@@ -1,0 +1,137 @@
+"""A hand-written system: it offers early, repeats back what it used, and confirms when unsure."""
+
+from dataclasses import dataclass
+
+from duologue.agents.settings import Chance, compiled_player
+from duologue.domain.schema import Domain
+from duologue.engine.bits import members, nth, size
+from duologue.engine.codes import BYE, DONTCARE, NOTHING, THANK, WANT
+from duologue.engine.jit import helper
+from duologue.engine.loop import agent_kernel
+from duologue.engine.moves import (
+    CLOSE,
+    MAKE_OFFER,
+    NO_MOVE,
+    REFUSE,
+    TRANSACT,
+    can_transact,
+    is_settled,
+    missing,
+    next_offer,
+    perform,
+)
+from duologue.engine.players import Player
+from duologue.engine.records import Bytes, Record, dtype_of
+from duologue.engine.views import Frame, SystemView
+from duologue.engine.world import Schema, ServiceSpec, World
+
+VERSION = 1
+_RIVAL = 0.25
+"""A second value this likely is put to the user beside the first."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    confirm_below: Chance = 0.5
+    """It confirms a value that it believes less than this."""
+
+
+class Habits(Record):
+    confirm_below: float
+
+
+_HABITS = dtype_of(Habits)
+
+Decision = tuple[int, int, int, int, int]
+"""The arguments of `perform`: a main move and the slots to inform, request, confirm and select."""
+
+
+def create(domain: Domain, settings: Settings) -> Player:
+    return compiled_player(speak, Habits, settings)
+
+
+@agent_kernel
+def speak(world: World, view: SystemView, memory: Bytes) -> bool:
+    habits: Habits = memory.view(_HABITS)[0]
+    main, inform, request, confirm, select = decide(world.schema, view, habits.confirm_below)
+    perform(world, view, main, inform, request, confirm, select)
+    return True
+
+
+@helper
+def decide(schema: Schema, view: SystemView, confirm_below: float) -> Decision:
+    if view.focus == NOTHING or view.heard_intents & ~(1 << THANK) == 1 << BYE:
+        return CLOSE, 0, 0, 0, 0
+    frame = view.frames[view.focus]
+    service, room = schema.services[frame.service], schema.acts_per_turn
+    if service.rows:
+        unsuited = frame.offered == NOTHING or frame.conflicts or frame.wants_other
+        by_name = service.name != NOTHING and frame.query.slots >> service.name & 1
+        searching = frame.search != NOTHING and unsuited and not by_name
+        lacking = missing(frame, service.tasks[frame.search]) if searching else 0
+        # A wrong value would come to light in the offer; before a refusal it must be sure.
+        doubtful = _doubtful(frame, frame.query.slots, confirm_below) if unsuited else 0
+        if lacking or doubtful:
+            return _ask(frame, lacking, doubtful, room)
+        if unsuited:
+            row = next_offer(frame)
+            if row == NOTHING or (frame.wants_other and row == frame.offered):
+                return REFUSE, 0, 0, 0, 0
+            return MAKE_OFFER, _describe(service, view, frame, room - 1), 0, 0, 0
+    answers = _first(frame.requested | frame.touched & frame.query.slots, room)
+    if frame.transaction != NOTHING and frame.wanted >= 0.5 and not answers & service.columns:
+        task = service.tasks[frame.transaction]
+        doubtful = _doubtful(frame, task.inputs, confirm_below)
+        if not can_transact(service, frame) or doubtful:
+            return _ask(frame, missing(frame, task), doubtful, room)
+        repeated = frame.touched & task.inputs or view.heard_intents >> WANT & 1
+        if repeated or not is_settled(service, view, frame, frame.offered):
+            echo = _first(task.inputs & frame.best.slots, room - 1 - size(task.answers))
+            return TRANSACT, echo, 0, 0, 0
+    if not answers and service.rows and view.heard_intents >> WANT & 1:
+        return MAKE_OFFER, 0, 0, 0, 0
+    return NO_MOVE if answers else CLOSE, answers, 0, 0, 0
+
+
+@helper
+def _doubtful(frame: Frame, slots: int, confirm_below: float) -> int:
+    found = 0
+    for slot in members(slots & frame.best.slots):
+        unsure = frame.beliefs[slot].odds[0] < confirm_below
+        found |= (unsure and frame.best.of[slot] != DONTCARE) << slot
+    return found
+
+
+@helper
+def _ask(frame: Frame, lacking: int, doubtful: int, room: int) -> Decision:
+    confirm = select = 0
+    for slot in members(_first(doubtful, room)):
+        if frame.beliefs[slot].odds[1] >= _RIVAL and size(doubtful | select) + size(select) < room:
+            select |= 1 << slot
+        else:
+            confirm |= 1 << slot
+    request = _first(lacking, room - size(confirm) - 2 * size(select))
+    return NO_MOVE, 0, request, confirm, select
+
+
+@helper
+def _describe(service: ServiceSpec, view: SystemView, frame: Frame, room: int) -> int:
+    """What to tell with an offer: answers, then the values searched by, so that errors show."""
+    name = (service.name != NOTHING) << max(service.name, 0)
+    told = _first(frame.requested & service.columns & ~name, room)
+    if view.doubt > 0:  # a wish may have been lost, or be among those least sure
+        told |= _first(service.searchable & ~frame.best.slots & ~name & ~told, room - size(told))
+    searched = frame.query.slots & frame.best.slots & ~name
+    while searched & ~told and size(told) < room:
+        least = nth(searched & ~told, 0)
+        for slot in members(searched & ~told):
+            if frame.beliefs[slot].odds[0] < frame.beliefs[least].odds[0]:
+                least = slot
+        told |= 1 << least
+    return told
+
+
+@helper
+def _first(slots: int, count: int) -> int:
+    beyond = nth(slots, max(count, 0))
+    return slots if beyond == NOTHING else slots & (1 << beyond) - 1

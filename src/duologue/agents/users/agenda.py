@@ -1,0 +1,233 @@
+"""The agenda-based user (Schatzmann et al. 2007).
+
+Each turn it stacks what its current task still needs, pushes its reactions to the system on top,
+and pops a few acts. It works from what it has said and heard, and never sees the table.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+
+from duologue.agents.settings import Chance, compiled_player
+from duologue.domain.schema import MAX_SLOTS, Domain
+from duologue.engine.bits import members, nth, size
+from duologue.engine.codes import (
+    AFFIRM,
+    BLANK,
+    BYE,
+    CONFIRM,
+    DONTCARE,
+    FAILED,
+    INFORM,
+    NEGATE,
+    NOOFFER,
+    NOTHING,
+    PROPOSE,
+    REQALTS,
+    REQUEST,
+    SELECT,
+    THANK,
+    WANT,
+)
+from duologue.engine.jit import helper
+from duologue.engine.loop import agent_kernel
+from duologue.engine.players import Player
+from duologue.engine.records import Bytes, Record, dtype_of
+from duologue.engine.speech import differences, get, say
+from duologue.engine.streams import any_of, below, uniform
+from duologue.engine.views import Ground, UserView, Wish
+from duologue.engine.world import ServiceSpec, World, draw_other, satisfies
+
+VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Persona:
+    initiative: Annotated[int, Field(ge=1, le=8)] = 4
+    """It says from one to this many things in a turn of its own."""
+    patience: Annotated[int, Field(ge=1)] = 3
+    """It hangs up at this many strikes for repeated, empty or overlong replies."""
+    volunteer: Chance = 0.5
+    """The chance that it adds more when it answers a question."""
+    change_mind: Chance = 0.1
+    """The chance, in each search, that it first asks for a value that it then takes back."""
+    alternatives: Chance = 0.1
+    """The chance, in each search, that it asks for another option."""
+    shuffle: bool = True
+    """Whether it raises slots in any order, or in the domain's."""
+
+
+PERSONAS = {
+    "terse": Persona(initiative=1, volunteer=0),
+    "talkative": Persona(initiative=8, volunteer=1),
+    "impatient": Persona(patience=1),
+    "fickle": Persona(change_mind=0.8, alternatives=0.8),
+    "methodical": Persona(initiative=2, change_mind=0, alternatives=0, shuffle=False),
+}
+
+
+class Mind(Record):
+    initiative: int
+    patience: int
+    volunteer: float
+    change_mind: float
+    alternatives: float
+    shuffle: bool
+    opened: int
+    """The positions in the goal of the tasks that it has brought up."""
+    whim: int
+    """The slot for which it will first give another value, or -1."""
+    browsing: bool
+    """It has yet to ask for another option."""
+
+
+_MIND = dtype_of(Mind)
+
+
+def create(domain: Domain, persona: Persona) -> Player:
+    return compiled_player(speak, Mind, persona)
+
+
+@agent_kernel
+def speak(world: World, view: UserView, memory: Bytes) -> bool:
+    mind: Mind = memory.view(_MIND)[0]
+    said, stream = view.seat.said, view.seat.stream
+    if view.seat.turn == 0:
+        view.patience, mind.opened, mind.browsing = mind.patience, 0, False
+    for position in range(0 if view.refused else view.wish_count):
+        wish = view.wishes[position]
+        service, ground = world.schema.services[wish.service], view.grounds[wish.topic]
+        task, new = service.tasks[wish.task], not mind.opened >> position & 1
+        to_state, to_ask, served = _open_items(service, ground, wish)
+        accepted = served and not to_state
+        if accepted and mind.browsing and mind.opened >> position == 1:
+            mind.browsing = False
+            say(said, REQALTS, wish.service, NOTHING, BLANK)
+            return True
+        if accepted and not to_ask:
+            continue
+        if new:
+            mind.opened |= 1 << position
+            choosy = 0 if task.transaction else wish.values.slots & task.inputs
+            fickle = uniform(stream) < mind.change_mind
+            mind.whim = any_of(stream, choosy) if fickle else NOTHING
+            mind.browsing = choosy != 0 and uniform(stream) < mind.alternatives
+            say(said, WANT, wish.service, NOTHING, BLANK).task = wish.task
+
+        answered = _react(service, view, wish)
+        # It corrects everything that it has heard go wrong, however little it usually says.
+        wrong = to_state & (ground.stated.slots | ground.told.slots) & ~answered
+        _pop(world, view, mind, wish, INFORM, wrong, MAX_SLOTS)
+        to_state &= ~(answered | wrong)
+        room = 1 + below(stream, mind.initiative) - size(answered | wrong)
+        if answered and uniform(stream) >= mind.volunteer:
+            room = 0
+        if to_state:
+            _pop(world, view, mind, wish, INFORM, to_state, room)
+        elif not answered | wrong and not new:
+            if not served:  # it has said everything and seen no result, so it says it again
+                say(said, WANT, wish.service, NOTHING, BLANK).task = wish.task
+                _pop(world, view, mind, wish, INFORM, wish.values.slots, room)
+            _pop(world, view, mind, wish, REQUEST, to_ask, room)
+        elif accepted:
+            _pop(world, view, mind, wish, REQUEST, to_ask, room)
+        return True
+    if not view.refused:
+        say(said, THANK, NOTHING, NOTHING, BLANK)
+    say(said, BYE, NOTHING, NOTHING, BLANK)
+    return True
+
+
+@helper
+def _open_items(service: ServiceSpec, ground: Ground, wish: Wish) -> tuple[int, int, bool]:
+    """The slots to state, those to ask for, and whether an offer or a report answers the task."""
+    task, values, told = service.tasks[wish.task], wish.values, ground.told
+    borne_out = 0
+    for slot in members(values.slots & told.slots):
+        if task.transaction:
+            borne_out |= (told.of[slot] == values.of[slot]) << slot
+        else:
+            borne_out |= satisfies(service.slots[slot], told.of[slot], values.of[slot]) << slot
+    wanted = 0
+    for slot in members(values.slots):
+        wanted |= (values.of[slot] != DONTCARE) << slot
+    unstated = differences(values, ground.stated) & ~(borne_out & ~ground.stated.slots)
+    to_state = wanted & (unstated | told.slots & ~borne_out)
+    own = task.inputs if task.transaction else service.columns
+    for slot in members(ground.stated.slots & own & ~values.slots):
+        to_state |= (ground.stated.of[slot] != DONTCARE) << slot  # a first choice given up
+    served = (ground.reported >> wish.task & 1) == 1 if task.transaction else ground.offered
+    served &= not ground.unsettled & wanted & ~borne_out
+    to_ask = wish.requests & ~told.slots
+    if task.transaction and not served:
+        to_ask = 0
+    elif not task.transaction and not ground.offered and service.name != NOTHING:
+        to_ask = to_ask if values.slots >> service.name & 1 else 1 << service.name
+    return to_state, to_ask, served
+
+
+@helper
+def _value_for(view: UserView, current: Wish, service: ServiceSpec, slot: int) -> int:
+    """What it wants in a slot; blank if the slot belongs to no task of its goal."""
+    value = BLANK
+    for position in range(view.wish_count):
+        wish = view.wishes[position]
+        task = service.tasks[wish.task]
+        own = task.inputs if task.transaction else service.columns
+        if wish.service == current.service and own >> slot & 1:
+            if value == BLANK or wish.task == current.task:
+                value = get(wish.values, slot) or DONTCARE
+    return value
+
+
+@helper
+def _react(service: ServiceSpec, view: UserView, wish: Wish) -> int:
+    """Answer the system's questions about this service, and return the slots dealt with."""
+    heard, said = view.seat.heard, view.seat.said
+    answered, declined = 0, False
+    for index in range(heard.count):
+        act = heard.acts[index]
+        if act.service != wish.service:
+            continue
+        if act.intent == PROPOSE:
+            wanted = False
+            for position in range(view.wish_count):
+                other = view.wishes[position]
+                wanted |= other.service == act.service and other.task == act.task
+            if not wanted:
+                say(said, NEGATE, act.service, NOTHING, BLANK).task = act.task
+        if act.slot == NOTHING or answered >> act.slot & 1:
+            continue
+        value = _value_for(view, wish, service, act.slot)
+        asks = act.intent == REQUEST or act.intent == SELECT or act.intent == CONFIRM
+        if value == BLANK:
+            if asks and service.details >> act.slot & 1 and not declined:
+                declined = True
+                for task in members(service.transactions):
+                    if service.tasks[task].inputs >> act.slot & 1:
+                        say(said, NEGATE, act.service, NOTHING, BLANK).task = task
+            continue
+        if act.intent == CONFIRM:
+            say(said, AFFIRM if act.value == value else NEGATE, act.service, act.slot, act.value)
+        misheard = act.value != value and act.value != BLANK
+        refuses = act.intent == NOOFFER or act.intent == FAILED
+        if (asks and (act.intent != CONFIRM or act.value != value)) or (refuses and misheard):
+            say(said, INFORM, act.service, act.slot, value)
+        answered |= (asks or (refuses and misheard)) << act.slot
+    return answered
+
+
+@helper
+def _pop(
+    world: World, view: UserView, mind: Mind, wish: Wish, intent: int, slots: int, room: int
+) -> None:
+    """Inform or request up to `room` of the slots."""
+    while slots and room > 0:
+        slot = any_of(view.seat.stream, slots) if mind.shuffle else nth(slots, 0)
+        slots, room = slots & ~(1 << slot), room - 1
+        value = BLANK if intent == REQUEST else get(wish.values, slot) or DONTCARE
+        if intent == INFORM and slot == mind.whim:
+            spec = world.schema.services[wish.service].slots[slot]
+            value, mind.whim = draw_other(world.pools, spec, view.seat.stream, value), NOTHING
+        say(view.seat.said, intent, wish.service, slot, value)

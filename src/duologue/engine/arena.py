@@ -1,0 +1,180 @@
+"""A batch of dialogues between one user and one system."""
+
+import mmap
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numba
+import numpy as np
+
+from duologue.domain.dialogues import FORMAT, Dialogue
+from duologue.domain.verdicts import Ending
+from duologue.engine.codec import Codec
+from duologue.engine.codes import CRASHED
+from duologue.engine.decoding import decode_goal, decode_turns, decode_verdict
+from duologue.engine.encoding import event_array
+from duologue.engine.events import Event
+from duologue.engine.jit import Kernel
+from duologue.engine.judge import Result
+from duologue.engine.loop import Batch, GivenGoals, Job, advance, agent_kernel, agent_signature
+from duologue.engine.players import CompiledPlayer, Player, Side
+from duologue.engine.records import Bytes, Ints, blank, dtype_of, zeros
+from duologue.engine.referee import Referee
+from duologue.engine.views import SystemView, UserView
+from duologue.engine.world import World
+
+_EVENTS_A_TURN, _EVENTS_A_GOAL = 160, 512
+_ENDINGS = list(Ending)
+_advance = Kernel(advance)
+
+
+@agent_kernel
+def _user_in_python(world: World, view: UserView, memory: Bytes) -> bool:
+    return False
+
+
+@agent_kernel
+def _system_in_python(world: World, view: SystemView, memory: Bytes) -> bool:
+    return False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conditions:
+    """All that decides a dialogue, besides its number and its players."""
+
+    codec: Codec
+    """It has seen the values of the given goals."""
+    seed: int = 0
+    noise: float = 0.0
+    training: bool = False
+    given: GivenGoals | None = None
+
+
+@dataclass(frozen=True)
+class Played:
+    """A run of finished dialogues. Making transcripts is slow, so it waits until asked for."""
+
+    results: Any
+    codec: Codec
+    errors: dict[int, str]
+    events: Any
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *np.cumsum(self.results["logged"]).tolist()]
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def __iter__(self) -> Iterator[Dialogue]:
+        return map(self.dialogue, range(len(self)))
+
+    def dialogue(self, index: int) -> Dialogue:
+        number, outcome, ending, turns, *_, fault = self.results[index].item()
+        log = self.events[self._starts[index] : self._starts[index + 1]].tolist()
+        goal = decode_goal(self.codec, log)
+        return Dialogue(
+            format=FORMAT,
+            id=str(number),
+            goal=goal,
+            turns=decode_turns(self.codec, log, goal, turns + (ending == CRASHED)),
+            ending=_ENDINGS[ending],
+            verdict=decode_verdict(self.codec.catalog, outcome, fault),
+            error=self.errors.get(number, ""),
+        )
+
+
+class Arena:
+    """`capacity` is how many dialogues' results it holds, and with `record` their events too."""
+
+    def __init__(
+        self,
+        conditions: Conditions,
+        user: Player,
+        system: Player,
+        *,
+        rows: int,
+        capacity: int,
+        record: bool = False,
+    ) -> None:
+        catalog = conditions.codec.catalog
+        self._conditions, self._players = conditions, (user, system)
+        self.job = blank(Job)
+        self.job.seed, self.job.noise = conditions.seed, conditions.noise
+        self.job.training = conditions.training
+        room = _EVENTS_A_GOAL + _EVENTS_A_TURN * catalog.domain.max_turns
+        self.batch = Batch(
+            _sparse(Referee, rows),
+            _sparse(UserView, rows),
+            _sparse(SystemView, rows),
+            _memory(user, rows),
+            _memory(system, rows),
+            zeros(Result, capacity),
+            _sparse(Event, capacity * room).reshape(-1, room) if record else zeros(Event, (1, 0)),
+        )
+        world, codec = catalog.world, conditions.codec.fork()
+        self.users = Side(world._replace(tables=world.tables[:0]), self.batch.users, codec)
+        self.systems = Side(world, self.batch.systems, codec)
+        self._current = np.full((2, rows), -1)
+        given = conditions.given or GivenGoals(event_array([]), np.zeros(0, np.int64))
+        data = world, catalog.recipes, given, self.job, self.batch
+        if _advance.signature is None:
+            sides = (numba.types.FunctionType(agent_signature(v)) for v in (UserView, SystemView))
+            _advance.signature = (*map(numba.typeof, data), *sides)
+        self._arguments = (
+            *data,
+            (user.kernel if isinstance(user, CompiledPlayer) else _user_in_python).compiled,
+            (system.kernel if isinstance(system, CompiledPlayer) else _system_in_python).compiled,
+        )
+        self.advance()  # loads the loop, so that nobody times that
+
+    def advance(self) -> None:
+        """Play every row on until it waits for an agent that Python runs."""
+        _advance(*self._arguments)
+
+    def prompt(self, side: Side) -> Ints:
+        """Let one side answer wherever it is its turn, and return those rows."""
+        index = side is self.systems
+        player, rows = self._players[index], side.to_speak()
+        if len(rows) and not isinstance(player, CompiledPlayer):
+            current = self._current[int(index)]
+            if len(new := rows[side.numbers[rows] != current[rows]]):
+                current[new] = side.numbers[new]
+                player.reset(side, new)
+            player.act(side, rows)
+        return rows
+
+    def play(self, start: int, stop: int) -> Played:
+        """Play the dialogues with these numbers to their ends."""
+        codec = self.users.codec = self.systems.codec = self._conditions.codec.fork()
+        errors = self.users.errors = self.systems.errors = {}
+        self.job.next, self.job.stop, self.job.finished = start, stop, 0
+        self._current[:] = -1
+        self.advance()
+        while self.job.finished < stop - start:
+            self.prompt(self.users)
+            self.prompt(self.systems)
+            self.advance()
+        results, logs = self.batch.results, self.batch.logs
+        places = np.arange(start, stop) % len(results)
+        results = np.take(results, places)  # type: ignore[arg-type]
+        logged = zip(places.tolist(), results["logged"].tolist(), strict=True)
+        events = None
+        if logs.size:
+            raw = logs.view(np.uint8).reshape(*logs.shape, -1)  # joining plain bytes is far quicker
+            events = np.concatenate([raw[place, :size] for place, size in logged], axis=None)
+            events = events.view(logs.dtype)
+        return Played(results, codec, errors, events)
+
+
+def _sparse(kind: type, count: int) -> Any:
+    """Zeroed records that take up memory only where they are written to."""
+    dtype = dtype_of(kind)
+    return np.frombuffer(mmap.mmap(-1, count * dtype.itemsize, access=mmap.ACCESS_COPY), dtype)
+
+
+def _memory(player: Player, rows: int) -> Bytes:
+    memory = player.memory if isinstance(player, CompiledPlayer) else b""
+    return np.tile(np.frombuffer(memory, np.uint8), (rows, 1))

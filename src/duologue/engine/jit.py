@@ -1,0 +1,93 @@
+"""Compiling kernels with Numba, once per machine."""
+
+import hashlib
+import inspect
+import logging
+import os
+import threading
+from collections.abc import Callable
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, Generic, ParamSpec, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+from platformdirs import user_cache_path
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+JIT = not numba.config.DISABLE_JIT
+_PACKAGE = Path(__file__).parents[1]
+# Kernels never allocate, so they can do without Numba's reference counting.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "nogil": True}
+_COMPILING = threading.RLock()
+
+
+def helper(function: Callable[P, R]) -> Callable[P, R]:
+    """Compile a function that only other compiled functions call."""
+    compiler = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
+    return cast(Callable[P, R], compiler(function))
+
+
+class Kernel(Generic[P, R]):
+    """A compiled function that Python calls. It is loaded, or compiled, on first use.
+
+    Its argument types are those of its first call, unless `signature` gives them.
+    """
+
+    def __init__(self, function: Callable[P, R], signature: Any = None) -> None:
+        self.function = function
+        self.signature = signature
+        self._entry: Callable[..., R] | None = None
+
+    def __call__(self, *args: P.args, **_: P.kwargs) -> R:
+        if not JIT:
+            with np.errstate(over="ignore"):
+                return self.function(*args, **_)
+        if self._entry is None:
+            self.signature = self.signature or tuple(map(numba.typeof, args))
+            # The entry point skips type dispatch, which costs more than most kernels do.
+            self._entry = self.compiled.get_overload(self.signature)
+        return self._entry(*args)
+
+    @cached_property
+    def compiled(self) -> Any:
+        """The function in the form that another kernel takes as an argument."""
+        if not JIT:
+            return self.function
+        with _COMPILING, event.install_listener("numba:compile", _Notice()):
+            shared = numba.config.CACHE_DIR
+            numba.config.CACHE_DIR = str(_cache_folder(Path(inspect.getfile(self.function)).parent))
+            try:
+                return numba.njit(self.signature, cache=True, **_OPTIONS)(self.function)
+            finally:
+                numba.config.CACHE_DIR = shared
+
+
+@cache
+def _cache_folder(sources: Path) -> Path:
+    """Numba's cache misses edits to callees, so the folder is named after their sources."""
+    digest = hashlib.sha256()
+    for folder in dict.fromkeys([_PACKAGE / "engine", sources]):
+        for file in sorted(folder.glob("*.py")):
+            digest.update(file.read_bytes())
+    for name in ("acts", "schema", "verdicts"):  # their constants are compiled in
+        digest.update((_PACKAGE / "domain" / f"{name}.py").read_bytes())
+    root = os.environ.get("DUOLOGUE_CACHE") or user_cache_path("duologue")
+    return Path(root) / digest.hexdigest()[:16]
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    given = False
+
+    def on_start(self, _: object) -> None:
+        if not _Notice.given:
+            _Notice.given = True
+            logging.getLogger("duologue").warning(
+                "Compiling the engine for this machine. It takes up to half a minute, once."
+            )
+
+    def on_end(self, _: object) -> None:
+        pass

@@ -1,0 +1,58 @@
+"""Fixed-size records, declared as annotated classes.
+
+A kernel gets a record as one pointer, with no reference counting, and mypy checks its fields.
+The classes are never instantiated: their values are elements of NumPy structured arrays.
+"""
+
+from functools import cache
+from typing import Annotated, Any, Protocol, TypeVar, get_args, get_origin, get_type_hints
+
+import numpy as np
+from numpy.typing import NDArray
+
+T = TypeVar("T")
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Bytes = NDArray[np.uint8]
+
+
+class Record:
+    """A field is a scalar, a record, or `Annotated[array type, length]`."""
+
+
+class Rows(Protocol[T]):
+    """An array of records."""
+
+    def __getitem__(self, index: int, /) -> T: ...
+    def __setitem__(self, index: int, value: T, /) -> None: ...
+    def __len__(self) -> int: ...
+
+
+@cache
+def dtype_of(kind: Any) -> np.dtype[Any]:
+    if get_origin(kind) is Annotated:
+        inner, detail = get_args(kind)
+        return np.dtype((dtype_of(inner), (detail,)) if isinstance(detail, int) else detail)
+    if get_origin(kind) is Rows:
+        return dtype_of(get_args(kind)[0])
+    if scalar := {int: "i8", Ints: "i8", float: "f8", Floats: "f8", bool: "?"}.get(kind):
+        return np.dtype(scalar)
+    fields = get_type_hints(kind, include_extras=True)
+    padded = np.dtype([(name, dtype_of(field)) for name, field in fields.items()], align=True)
+    # Numba rejects nested dtypes flagged as aligned, so keep the offsets and drop the flag.
+    layout = {
+        "names": list(fields),
+        "formats": [padded[name] for name in fields],
+        "offsets": [padded.fields[name][1] for name in fields],  # type: ignore[index]
+        "itemsize": -(-padded.itemsize // 8) * 8,
+    }
+    return np.dtype((np.record, np.dtype(layout)))  # type: ignore[call-overload]
+
+
+def zeros(kind: type[Record], shape: int | tuple[int, ...]) -> Any:
+    return np.zeros(shape, dtype_of(kind))
+
+
+def blank(kind: type[T]) -> T:
+    """One zeroed record."""
+    return np.zeros(1, dtype_of(kind))[0]
