@@ -36,9 +36,8 @@ def read_text(path: Path, encoding: str | None = None) -> Decoded:
     candidates = [encoding] if encoding else _UNICODE + _WINDOWS
     # The library takes symbols such as ✓ for signs of a wrong guess, but valid UTF-8 is no guess.
     matches = from_bytes(data, cp_isolation=candidates, preemptive_behaviour=False, threshold=100)
-    best = next(
-        (m for m in matches if m.encoding == "utf_8" and m.multi_byte_usage), matches.best()
-    )
+    utf8 = (m for m in matches if {"ascii", "utf_8"} & set(m.could_be_from_charset))
+    best = matches.best() if b"\0" in data else next(utf8, matches.best())  # UTF-16 holds zeros
     if best is None:
         raise fault(path, None, f"this is not {encoding or 'readable'} text; save it as UTF-8")
     text = str(best)
