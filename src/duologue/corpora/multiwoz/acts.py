@@ -1,6 +1,7 @@
 """The corpus's act labels as our acts."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -39,9 +40,9 @@ class ActReader:
 
     lexicon: Lexicon
     skip: Callable[[Label, str], None]
-    topic: str = ""
+    _topic: str = ""
     """The service with bookings that was talked about last."""
-    offered: dict[str, int | None] = field(default_factory=dict)
+    _offered: dict[str, int | None] = field(default_factory=dict)
     """The row last named in each service."""
     _wanted: set[str] = field(default_factory=set)
     _untold: set[str] = field(default_factory=set)
@@ -54,6 +55,8 @@ class ActReader:
             for act in self._acts(label, label.service, turn.text):
                 if act.intent == Intent.INFORM and not act.slot:
                     act = Act(Intent.WANT, act.service, task=FIND)
+                if act.intent == Intent.INFORM and act.slot == "name":
+                    self._offered[act.service] = self.lexicon.row(act.service, act.value, {})
                 if self._is_about_booking(act):
                     acts += self.want_booking(act.service)
                 if act.intent != Intent.WANT or act.service != "taxi":
@@ -138,6 +141,8 @@ class ActReader:
                 self.skip(label, "informs and selects that give no value")
         elif label.kind == "select":
             yield replace(act, intent=Intent.SELECT)
+        elif self.lexicon.is_vague(service, act.slot, act.value):
+            self.skip(label, "facts too vague to be a value")
         elif act.slot == "name":
             yield replace(act, intent=Intent.OFFER)
         elif kind in _PROPOSED and self._is_about_booking(act) and not self._is_output(act):
@@ -157,6 +162,12 @@ class ActReader:
             start = act.span[0] if act.span else _mention(act.slot, text) or start
             placed.append((start, len(_SENTENCE_END.findall(text, 0, start)), act))
         counting = {n for _, n, act in placed if act.intent == Intent.COUNT and act.value != "1"}
+        listed = Counter(
+            (n, act.service, act.slot)
+            for _, n, act in placed
+            if act.intent == Intent.INFORM and act.slot != "address"
+        )
+        counting |= {n for (n, _, _), values in listed.items() if values > 1}
         counting -= {n for _, n, act in placed if act.intent == Intent.OFFER}
         placed.sort(key=lambda entry: (self._rank(entry[2]), entry[0]))
         # A refusal that names a constraint needs no bare one beside it.
@@ -192,12 +203,12 @@ class ActReader:
                 self.lexicon.row(offer.service, offer.value, state) if offer.slot else offer.entity
             )
 
-        self.offered.update((call.service, call.entity) for call in calls)
-        self.offered.update((a.service, row_of(a)) for a in acts[::-1] if a.intent == Intent.OFFER)
+        self._offered.update((call.service, call.entity) for call in calls)
+        self._offered.update((a.service, row_of(a)) for a in acts[::-1] if a.intent == Intent.OFFER)
         tied = []
         for act in acts:
             if act.intent == Intent.OFFER:
-                self.offered[act.service] = row_of(act)
+                self._offered[act.service] = row_of(act)
                 act = act if act.slot else replace(act, span=None)
             elif act.intent == Intent.INFORM and (row := self.row(act.service, state)) is not None:
                 people = state.get(act.service, {}).get("people", "")
@@ -207,8 +218,8 @@ class ActReader:
         return tied
 
     def row(self, service: str, state: State) -> int | None:
-        """The row under discussion: the one that the system named last, or else the user."""
-        if (row := self.offered.get(service)) is not None:
+        """The row under discussion: the one that either side named last."""
+        if (row := self._offered.get(service)) is not None:
             return row
         return self.lexicon.row(service, state.get(service, {}).get("name", ""), state)
 
@@ -225,11 +236,11 @@ class ActReader:
                 )
                 if label.slot == slot or self.lexicon.row(service, name, {}) is not None:
                     return service
-        return self.topic
+        return self._topic
 
     def _follow_topic(self, service: str) -> None:
         if self.lexicon.has(service, "reference"):
-            self.topic = service
+            self._topic = service
 
     def _is_about_booking(self, act: Act) -> bool:
         if act.service == "taxi":

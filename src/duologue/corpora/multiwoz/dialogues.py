@@ -17,6 +17,7 @@ from duologue.domain.verdicts import Ending
 Booked = dict[str, list[dict[str, str]]]
 
 _ALTERNATIVES = re.compile(r"[|>].*")
+_ASSENT = re.compile(r"\b(book|reserv|ticket|yes|yeah|sure|ok|please)", re.IGNORECASE)
 _TAG = re.compile(r"<[^>]*>")
 
 
@@ -44,8 +45,8 @@ def convert_dialogue(
         for service in dict.fromkeys(a.service for a in reply if a.intent == Intent.FAILED):
             details = _details(service, state, lexicon)
             calls.insert(0, Call(service, BOOK, details, reader.row(service, state), ok=False))
-        # The corpus has no label for "yes, book it", but the booking shows that it was said.
-        for call in calls:
+        # The corpus has no label for "yes, book it".
+        for call in calls if _ASSENT.search(user.text) else ():
             said += reader.want_booking(call.service)
         turns.append(
             Turn(

@@ -18,7 +18,6 @@ services:
         synonyms:
           asian oriental: [asian, oriental]
           gastropub: [gastro pub, pub food]
-          north american: [american]
           seafood: [sea food]
       area: &area
         kind: category

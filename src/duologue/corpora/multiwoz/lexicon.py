@@ -15,15 +15,17 @@ from duologue.domain.values import fold, format_magnitude, is_dontcare, magnitud
 _BLANKS = {"", "?", "none", "not mentioned"}
 _NUMERALS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_FILLER = re.compile(r"\b(the|a|an|and)\b|'s\b|s\b")
+_FILLER = re.compile(r"\b(the|a|an|and|food|cuisine)\b|'s\b|s\b")
 _B_AND_B = re.compile(r"\bb ?(&|and) ?b\b")
 _CLOCK = re.compile(r"(?<![\d:])(\d{1,2}(?: ?[:.;] ?\d\d)?(?: ?[ap]\.?m\b)?|\d{4})(?![\d:])")
 _AMOUNT = re.compile(r"\d+(\.\d+)?")
-_NOT_KNOWN = re.compile(r"(\bun|\bno|n't).*(know|list|sure|information|available|show)")
+_NOT_KNOWN = re.compile(r"(\bun|\bno|n't).*(know|list|sure|information|available|show|include)")
+_FREE = re.compile(r"\bfree\b|(^no|\bis (no|not an?))( entrance| admission)?( fee| charge)?$")
+_KIND_OF_PLACE = re.compile(r"(guest)?house$|hotel$|restaurant$")
 _QUANTITIES = ("fare", "fee", "duration")
 _CODES = ("phone", "postcode", "id")
 """One wrong character makes these another value, so they are never matched loosely."""
-_TYPO = 88
+_TYPO = 90
 """The least similarity, of 100, at which a spelling counts as a slip of the keyboard."""
 
 
@@ -46,6 +48,14 @@ class Lexicon:
 
     def is_column(self, service: str, slot: str) -> bool:
         return service in self._tables and slot in self._tables[service][0]
+
+    def is_vague(self, service: str, slot: str, value: str) -> bool:
+        """Whether snapped words, such as "every hour" or "nearby", stand for no one value."""
+        if self._slots[service][slot]["kind"] == "time":
+            return magnitude("time", value) is None
+        place = service == "taxi" and slot in ("departure", "destination")
+        closed = slot in ("area", "price", "type", "day") or (place and value.startswith("the "))
+        return closed and _key(value) not in self._spellings(service, slot)
 
     def row(self, service: str, name: str, state: Mapping[str, Row]) -> int | None:
         """The row with this name or id. Trains share ids, so what the user asked for decides."""
@@ -92,7 +102,10 @@ class Lexicon:
             return spellings.get(_quantity(said), UNKNOWN if _NOT_KNOWN.search(said) else said)
         if value := spellings.get(_key(said)):
             return value
-        return said if slot in _CODES else _nearest(_key(said), spellings, slot) or said
+        if slot in _CODES:
+            code = re.sub(r"[\s-]", "", said)
+            return spellings.get(f"tr{code}") or (code if code.isdecimal() else said)
+        return _nearest(_key(said), spellings, slot) or said
 
     def _find_spellings(self, service: str, slot: str) -> dict[str, str]:
         spec = self._slots[service][slot]
@@ -136,7 +149,7 @@ def _quantity(said: str) -> str:
     if (size := _amount(said)) is None and number(said) != said:
         size = float(number(said))
     if size is None:
-        return "free" if re.search(r"\bfree\b|^no( entrance| admission)?( fee)?$", said) else said
+        return "free" if _FREE.search(said) else said
     return said if "hour" in said else f"{size:g}"
 
 
@@ -155,9 +168,14 @@ def _nearest(key: str, spellings: dict[str, str], slot: str) -> str | None:
     """The one value that the words misspell, abbreviate or pad."""
     if len(key) < 4 or slot == "address":
         return None
-    if typo := process.extractOne(key, spellings.keys(), scorer=fuzz.ratio, score_cutoff=_TYPO):
+    alike = [known for known in spellings if known[:1] == key[0]]
+    if typo := process.extractOne(key, alike, scorer=fuzz.ratio, score_cutoff=_TYPO):
         return spellings[typo[0]]
-    fitting = {value for known, value in spellings.items() if len(known) > 3 and known in key}
+    if slot == "food":
+        return None  # "north indian" is not "indian"
+    inside = {known for known in spellings if len(known) > 3 and known in key}
+    fitting = {spellings[known] for known in inside if sum(known in other for other in inside) == 1}
     if not fitting and slot in ("name", "departure", "destination"):
-        fitting = {value for known, value in spellings.items() if key in known}
+        core = _KIND_OF_PLACE.sub("", key)  # "acorn house" is the Acorn Guest House
+        fitting = {value for known, value in spellings.items() if len(core) > 3 and core in known}
     return fitting.pop() if len(fitting) == 1 else None
