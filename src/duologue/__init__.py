@@ -1,1 +1,59 @@
-"""Train and test dialogue agents against simulated users."""
+"""Train and test dialogue agents against simulated users.
+
+Each command has a function of the same name here. They load on first use, so importing is quick.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from duologue.agents.plain import SystemTurn as SystemTurn
+    from duologue.agents.plain import UserTurn as UserTurn
+    from duologue.corpora import import_corpus as import_corpus
+    from duologue.domain.acts import Act as Act
+    from duologue.domain.goals import Goal as Goal
+    from duologue.domain.goals import GoalTask as GoalTask
+    from duologue.domain.jsonl import read_dialogues as read_dialogues
+    from duologue.domain.load import load_domain as load_domain
+    from duologue.domain.scaffold import init as init
+    from duologue.errors import InputError as InputError
+    from duologue.evaluate.checking import check as check
+    from duologue.evaluate.grading import judge as judge
+    from duologue.evaluate.simulation import crossplay as crossplay
+    from duologue.evaluate.simulation import simulate as simulate
+    from duologue.experiments.benchmark import bench as bench
+    from duologue.experiments.listing import list_names as list_names
+    from duologue.experiments.showcase import demo as demo
+    from duologue.learn.training import train as train
+
+_HOMES = {
+    "Act": "domain.acts",
+    "Goal": "domain.goals",
+    "GoalTask": "domain.goals",
+    "InputError": "errors",
+    "SystemTurn": "agents.plain",
+    "UserTurn": "agents.plain",
+    "bench": "experiments.benchmark",
+    "check": "evaluate.checking",
+    "crossplay": "evaluate.simulation",
+    "demo": "experiments.showcase",
+    "import_corpus": "corpora",
+    "init": "domain.scaffold",
+    "judge": "evaluate.grading",
+    "list_names": "experiments.listing",
+    "load_domain": "domain.load",
+    "read_dialogues": "domain.jsonl",
+    "simulate": "evaluate.simulation",
+    "train": "learn.training",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'duologue' has no attribute {name!r}")
+    return getattr(import_module(f"duologue.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

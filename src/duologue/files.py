@@ -20,6 +20,15 @@ def check_free(path: Path, force: bool) -> None:
         raise InputError(f"{path} exists; choose another name, or pass --force to replace it")
 
 
+def free_outputs(*paths: PathLike | None, force: bool) -> None:
+    """Check all the files that one command will write."""
+    named = [Path(path) for path in paths if path]
+    if len({path.resolve() for path in named}) < len(named):
+        raise InputError(f"{named[0]} is named for two outputs; give each its own file")
+    for path in named:
+        check_free(path, force)
+
+
 def check_free_folder(path: Path, force: bool) -> None:
     """Refuse an output folder that holds anything."""
     if path.exists() and not path.is_dir():

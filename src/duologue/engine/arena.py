@@ -24,6 +24,7 @@ from duologue.engine.records import Bytes, Ints, blank, dtype_of, zeros
 from duologue.engine.referee import Referee
 from duologue.engine.views import SystemView, UserView
 from duologue.engine.world import World
+from duologue.errors import InputError
 
 _EVENTS_A_TURN, _EVENTS_A_GOAL = 160, 512
 _ENDINGS = list(Ending)
@@ -50,6 +51,12 @@ class Conditions:
     noise: float = 0.0
     training: bool = False
     given: GivenGoals | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.noise < 1:
+            raise InputError(f"--noise is a rate from 0 to below 1, such as 0.2, not {self.noise}")
+        if not 0 <= self.seed < 1 << 62:
+            raise InputError(f"--seed must be from 0 to 2**62 - 1, not {self.seed}")
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ _NO_SUCH_ROW = (1 << 31) - 1
 
 
 class Codec:
-    """It remembers the texts from outside the domain that it meets, so use one for few dialogues."""
+    """It keeps each text from outside the domain that it meets, so use one for few dialogues."""
 
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog

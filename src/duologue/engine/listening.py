@@ -27,7 +27,15 @@ from duologue.engine.jit import helper
 from duologue.engine.referee import Ledger, Referee, blame, open_topic
 from duologue.engine.speech import CodedAct, Speech, assign, get, overlay, put, repeat
 from duologue.engine.streams import mix
-from duologue.engine.truth import check_detail, check_fact, check_offer, note_call, nothing_matches
+from duologue.engine.truth import (
+    check_detail,
+    check_fact,
+    check_offer,
+    needs_name,
+    note_call,
+    nothing_matches,
+    pick_listed,
+)
 from duologue.engine.views import Ground, UserView, Wish
 from duologue.engine.world import Schema, ServiceSpec, World
 
@@ -54,7 +62,7 @@ def seat_user(referee: Referee, user: UserView) -> None:
 
 
 @helper
-def note_user(schema: Schema, referee: Referee, user: UserView) -> None:
+def note_user(world: World, referee: Referee, user: UserView) -> None:
     """Record what the user has said. After its goodbye, the system still gets one reply."""
     said = user.seat.said
     for index in range(user.topics.count):
@@ -75,15 +83,21 @@ def note_user(schema: Schema, referee: Referee, user: UserView) -> None:
             continue
         slot = 1 << act.slot
         ground.raised |= slot
+        service, ledger = world.schema.services[act.service], referee.ledgers[topic]
         if act.intent == REQUEST:
             ground.asked |= slot
-            referee.ledgers[topic].asked_turns[act.slot] = referee.turn
+            ledger.asked_turns[act.slot] = referee.turn
         elif (act.intent == INFORM or act.intent == AFFIRM) and act.value != BLANK:
             if act.intent == INFORM or get(ground.stated, act.slot) != act.value:
                 ground.unsettled |= slot
                 # A corrected detail replaces the one echoed; a fact about the entity stands.
-                ground.told.slots &= ~(slot & schema.services[act.service].details)
+                ground.told.slots &= ~(slot & service.details)
             put(ground.stated, act.slot, act.value)
+            if act.slot == service.name and pick_listed(world.tables, service, ledger, act.value):
+                ledger.chosen, ledger.chosen_turn = ledger.subject, referee.turn
+                ground.told.slots &= ~service.columns
+                ground.unsettled &= ~slot
+                put(ground.told, act.slot, act.value)
 
 
 @helper
@@ -197,16 +211,16 @@ def _take_in(service: ServiceSpec, ground: Ground, ledger: Ledger, act: CodedAct
     if ledger.subject != NOTHING and (offer or about_row or act.intent == DONE):
         # With no offer, the user knows which entity is meant if it needs no name or gave it.
         implied = not ground.offered or not ledger.pinned or act.intent == DONE
-        implied &= service.name == NOTHING or get(ground.stated, service.name) > DONTCARE
+        implied &= not needs_name(service) or get(ground.stated, service.name) > DONTCARE
         if offer and ledger.subject != ledger.chosen and ground.offered:
             ground.told.slots &= ~service.columns
             ground.reported = 0
         if offer or implied:
             ground.offered = True
             ground.unsettled &= ~service.columns
-        if offer or implied or (ground.offered and (not ledger.pinned or act.intent == DONE)):
-            if ledger.subject != ledger.chosen:
-                ledger.chosen, ledger.chosen_turn = ledger.subject, turn
+        follows = offer or implied or not ledger.pinned or act.intent == DONE
+        if ground.offered and follows and ledger.subject != ledger.chosen:
+            ledger.chosen, ledger.chosen_turn = ledger.subject, turn
     if act.intent == DONE:
         task = service.tasks[act.task]
         ground.reported |= 1 << act.task

@@ -185,7 +185,7 @@ def _after_user(
     if max(said.count, heard.count) > MAX_ACTS:
         referee.overflowed = True
         return
-    note_user(world.schema, referee, user)
+    note_user(world, referee, user)
     track_user(world, system)
     system.backend.call_count = 0
     _give_floor(system.seat, referee.turn)

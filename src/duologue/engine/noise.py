@@ -25,7 +25,7 @@ def mishear(world: World, said: Speech, heard: Speech, rate: float, stream: Stre
         if rate == 0 or act.service == NOTHING:
             repeat(heard, act)
             continue
-        confidence = uniform(stream) ** (rate / (1 - rate)) if rate < 1 else 0.0  # mean 1 - rate
+        confidence = uniform(stream) ** (rate / (1 - rate))  # mean 1 - rate
         ticket, left = uniform(stream), 1.0
         for _ in range(N_BEST):
             if confidence < _WORTH_LISTING:

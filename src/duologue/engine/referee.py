@@ -14,6 +14,7 @@ from duologue.engine.views import MAX_TOPICS, UserView, topic_of
 
 INVENTED = -2
 """In place of a row: the system named something that is not in the table."""
+LISTED = 6
 
 
 class Fault(Record):
@@ -43,6 +44,8 @@ class Ledger(Record):
     """The row that the system is talking about."""
     pinned: bool
     """The system gave that row itself. Otherwise it is any row that fits the `claims`."""
+    booked: int
+    """The row of the last transaction, which facts are about as long as they are true of it."""
     chosen: int
     """The last subject that the user took in."""
     chosen_turn: int
@@ -53,6 +56,9 @@ class Ledger(Record):
     declined: int
     """The transactions whose last call failed."""
     claims: Values
+    listed_count: int
+    listed: Annotated[Ints, LISTED]
+    """The rows named last, among which the user may pick one by its name."""
     bluff_turns: Annotated[Ints, MAX_TASKS]
     asked_turns: Annotated[Ints, MAX_SLOTS]
     lies: Annotated[Rows[Lie], MAX_SLOTS]
@@ -89,6 +95,7 @@ def open_topic(referee: Referee, user: UserView, service: int) -> int:
         ground.offered = ground.wants_other = ledger.pinned = False
         ground.wanted = ground.reported = ground.asked = ground.raised = 0
         ground.unsettled = ground.fresh = ground.stated.slots = ground.told.slots = 0
-        ledger.subject = ledger.chosen = NOTHING
+        ledger.subject = ledger.booked = ledger.chosen = NOTHING
+        ledger.listed_count = 0
         ledger.lied = ledger.bluffed = ledger.declined = ledger.claims.slots = 0
     return index

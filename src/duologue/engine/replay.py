@@ -94,7 +94,7 @@ def _replay(
                 if backend.calls[call].ok:
                     take_effect(backend, backend.calls[call], turn)
             referee.ending = NOTHING
-            note_user(world.schema, referee, user)
+            note_user(world, referee, user)
             note_reply(world, referee, user, system.seat.said, backend)
         # Whoever ran out of patience or turns did so live; a transcript is not cut short here.
         referee.ending = GOODBYE if result.ending == NOTHING else result.ending

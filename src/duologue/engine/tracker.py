@@ -38,6 +38,7 @@ def frame_of(schema: Schema, view: SystemView, service: int) -> int:
         frame.service, frame.offered, frame.match_count = service, NOTHING, NOTHING
         frame.weighed = frame.touched = frame.requested = frame.informed = 0
         frame.asked = frame.confirming = frame.conflicts = frame.best.slots = 0
+        frame.ever_requested = frame.ever_asked = 0
         frame.search, frame.transaction = nth(spec.searches, 0), nth(spec.transactions, 0)
         frame.wanted = 0.0 if spec.searches else 1.0
         frame.proposing = frame.wants_other = frame.turned_down = False
@@ -95,6 +96,7 @@ def _hear(service: ServiceSpec, frame: Frame, act: CodedAct) -> None:
             _want(service, frame, _task_taking(service, frame, act.slot), confidence)
     elif act.intent == REQUEST and act.slot != NOTHING:
         frame.requested |= credible << act.slot
+        frame.ever_requested |= frame.requested
     elif act.intent == WANT and act.task != NOTHING:
         _want(service, frame, act.task, confidence)
     elif act.intent == REQALTS:
@@ -216,6 +218,7 @@ def track_system(world: World, view: SystemView) -> None:
             frame.requested &= ~slot
         elif act.intent == REQUEST or act.intent == SELECT:
             frame.asked |= slot
+            frame.ever_asked |= slot
         elif act.intent == CONFIRM and slot:
             frame.confirming |= slot
             frame.beliefs[act.slot].put_to_user = act.value

@@ -13,13 +13,19 @@ from duologue.engine.codes import (
 from duologue.engine.jit import helper
 from duologue.engine.query import Query, cell, collect, constrain, first_match, pin, start_query
 from duologue.engine.records import Ints
-from duologue.engine.referee import INVENTED, Ledger, Referee
+from duologue.engine.referee import INVENTED, LISTED, Ledger, Referee
 from duologue.engine.speech import CodedAct, Speech, get, put
 from duologue.engine.views import Ground
 from duologue.engine.world import ServiceSpec
 
 _SEVERAL = 1 << 40
 """The subject of lies about more than one row, which no single statement corrects."""
+
+
+@helper
+def needs_name(service: ServiceSpec) -> bool:
+    """Whether a user must hear a name to know which row is meant."""
+    return service.name != NOTHING and service.rows > 1
 
 
 @helper
@@ -78,6 +84,11 @@ def check_offer(
         if row == NOTHING:
             row = _identify(tables, service, referee, ground, ledger, False)
         ledger.subject, ledger.pinned = (INVENTED, True) if row == NOTHING else (row, False)
+    if named and ledger.subject >= 0 and not ledger.pinned:
+        ledger.listed[ledger.listed_count % LISTED] = ledger.subject
+        ledger.listed_count += 1
+    if ledger.subject != ledger.booked:
+        ledger.booked = NOTHING
     if named or ledger.subject == INVENTED:
         true = ledger.subject != INVENTED
         _note(ledger, max(act.slot, 0), true, INVENTED_ENTITY, NOTHING, referee.turn)
@@ -94,11 +105,11 @@ def check_fact(
 ) -> None:
     """Check a column's value. A subject that is not pinned moves to a row that bears it out."""
     row = ledger.subject
-    if ledger.pinned:
-        true = row >= 0 and cell(tables, service, row, act.slot) == act.value
+    true = row >= 0 and cell(tables, service, row, act.slot) == act.value
+    if ledger.pinned or (true and row == ledger.booked):
         _note(ledger, act.slot, true, FALSE_STATEMENT, row, referee.turn)
         return
-    claims, nameless = ledger.claims, service.name == NOTHING
+    claims, nameless = ledger.claims, not needs_name(service)
     earlier, earlier_value = claims.slots, claims.of[act.slot]
     if not nameless and not earlier >> service.name & 1:
         claims.slots = 0
@@ -143,6 +154,18 @@ def check_detail(
 
 
 @helper
+def pick_listed(tables: Ints, service: ServiceSpec, ledger: Ledger, name: int) -> bool:
+    """Turn to the row of this name, if it is one of several that the system has named."""
+    if not ledger.pinned and get(ledger.claims, service.name) != name:
+        for index in range(min(ledger.listed_count, LISTED)):
+            if cell(tables, service, ledger.listed[index], service.name) == name:
+                ledger.subject, ledger.claims.slots = ledger.listed[index], 0
+                put(ledger.claims, service.name, name)
+                return True
+    return False
+
+
+@helper
 def note_call(
     tables: Ints, service: ServiceSpec, ground: Ground, ledger: Ledger, call: CodedCall
 ) -> None:
@@ -150,12 +173,12 @@ def note_call(
     task = 1 << call.task
     ledger.declined = ledger.declined & ~task | (0 if call.ok else task)
     if call.ok and 0 <= call.entity < service.rows and not ledger.pinned:
-        if service.name != NOTHING:
+        if needs_name(service):
+            pick_listed(tables, service, ledger, cell(tables, service, call.entity, service.name))
             name = get(ledger.claims, service.name) or get(ground.stated, service.name)
             if name != cell(tables, service, call.entity, service.name):
                 return
-        ledger.subject = call.entity
-        ledger.pinned = True
+        ledger.subject = ledger.booked = call.entity
 
 
 @helper

@@ -113,10 +113,12 @@ class Frame(Record):
     touched: int
     """The slots that the user's last turn bore on."""
     requested: int
+    ever_requested: int
     informed: int
     """The slots told about the offered entity, or about the transaction as it stands."""
     asked: int
     """The slots that the last reply requested."""
+    ever_asked: int
     confirming: int
     search: int
     transaction: int

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from duologue.agents.settings import Chance, compiled_player
-from duologue.domain.schema import Domain
+from duologue.agents.settings import Chance, Compiled
 from duologue.engine.bits import members, nth, size
 from duologue.engine.codes import BYE, DONTCARE, NOTHING, THANK, WANT
 from duologue.engine.jit import helper
@@ -20,19 +19,17 @@ from duologue.engine.moves import (
     next_offer,
     perform,
 )
-from duologue.engine.players import Player
 from duologue.engine.records import Bytes, Record, dtype_of
 from duologue.engine.views import Frame, SystemView
 from duologue.engine.world import Schema, ServiceSpec, World
 
-VERSION = 1
 _RIVAL = 0.25
 """A second value this likely is put to the user beside the first."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    confirm_below: Chance = 0.5
+    confirm_below: Chance = 0.3
     """It confirms a value that it believes less than this."""
 
 
@@ -44,10 +41,6 @@ _HABITS = dtype_of(Habits)
 
 Decision = tuple[int, int, int, int, int]
 """The arguments of `perform`: a main move and the slots to inform, request, confirm and select."""
-
-
-def create(domain: Domain, settings: Settings) -> Player:
-    return compiled_player(speak, Habits, settings)
 
 
 @agent_kernel
@@ -69,7 +62,6 @@ def decide(schema: Schema, view: SystemView, confirm_below: float) -> Decision:
         by_name = service.name != NOTHING and frame.query.slots >> service.name & 1
         searching = frame.search != NOTHING and unsuited and not by_name
         lacking = missing(frame, service.tasks[frame.search]) if searching else 0
-        # A wrong value would come to light in the offer; before a refusal it must be sure.
         doubtful = _doubtful(frame, frame.query.slots, confirm_below) if unsuited else 0
         if lacking or doubtful:
             return _ask(frame, lacking, doubtful, room)
@@ -78,18 +70,19 @@ def decide(schema: Schema, view: SystemView, confirm_below: float) -> Decision:
             if row == NOTHING or (frame.wants_other and row == frame.offered):
                 return REFUSE, 0, 0, 0, 0
             return MAKE_OFFER, _describe(service, view, frame, room - 1), 0, 0, 0
-    answers = _first(frame.requested | frame.touched & frame.query.slots, room)
-    if frame.transaction != NOTHING and frame.wanted >= 0.5 and not answers & service.columns:
+    answers, restated = _first(frame.requested, room), frame.touched & frame.query.slots
+    asked_again = view.heard_intents >> WANT & 1
+    if frame.transaction != NOTHING and frame.wanted >= 0.5:
         task = service.tasks[frame.transaction]
-        doubtful = _doubtful(frame, task.inputs, confirm_below)
-        if not can_transact(service, frame) or doubtful:
-            return _ask(frame, missing(frame, task), doubtful, room)
-        repeated = frame.touched & task.inputs or view.heard_intents >> WANT & 1
-        if repeated or not is_settled(service, view, frame, frame.offered):
-            echo = _first(task.inputs & frame.best.slots, room - 1 - size(task.answers))
+        pressed = asked_again or frame.touched & task.inputs
+        if pressed or not (answers | restated or is_settled(service, view, frame, frame.offered)):
+            doubtful = _doubtful(frame, task.inputs, confirm_below)
+            if not can_transact(service, frame) or doubtful:
+                return _ask(frame, missing(frame, task), doubtful, room)
+            echo = _least_sure(frame, task.inputs & frame.best.slots, room - 1 - size(task.answers))
             return TRANSACT, echo, 0, 0, 0
-    if not answers and service.rows and view.heard_intents >> WANT & 1:
-        return MAKE_OFFER, 0, 0, 0, 0
+    if service.rows and (restated or asked_again):  # the entity on offer still suits
+        return MAKE_OFFER, _first(answers | restated, room - 1), 0, 0, 0
     return NO_MOVE if answers else CLOSE, answers, 0, 0, 0
 
 
@@ -119,19 +112,27 @@ def _describe(service: ServiceSpec, view: SystemView, frame: Frame, room: int) -
     """What to tell with an offer: answers, then the values searched by, so that errors show."""
     name = (service.name != NOTHING) << max(service.name, 0)
     told = _first(frame.requested & service.columns & ~name, room)
-    if view.doubt > 0:  # a wish may have been lost, or be among those least sure
+    if view.doubt > 0:  # a wish may have been lost on the way
         told |= _first(service.searchable & ~frame.best.slots & ~name & ~told, room - size(told))
-    searched = frame.query.slots & frame.best.slots & ~name
-    while searched & ~told and size(told) < room:
-        least = nth(searched & ~told, 0)
-        for slot in members(searched & ~told):
-            if frame.beliefs[slot].odds[0] < frame.beliefs[least].odds[0]:
-                least = slot
-        told |= 1 << least
-    return told
+    searched = frame.query.slots & frame.best.slots & ~name & ~told
+    return told | _least_sure(frame, searched, room - size(told))
+
+
+@helper
+def _least_sure(frame: Frame, slots: int, count: int) -> int:
+    while size(slots) > max(count, 0):
+        surest = nth(slots, 0)
+        for slot in members(slots):
+            if frame.beliefs[slot].odds[0] >= frame.beliefs[surest].odds[0]:
+                surest = slot
+        slots &= ~(1 << surest)
+    return slots
 
 
 @helper
 def _first(slots: int, count: int) -> int:
     beyond = nth(slots, max(count, 0))
     return slots if beyond == NOTHING else slots & (1 << beyond) - 1
+
+
+RULE = Compiled(speak, Habits, Settings())

@@ -9,8 +9,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from duologue.agents.settings import Chance, compiled_player
-from duologue.domain.schema import MAX_SLOTS, Domain
+from duologue.agents.settings import Chance, Compiled
+from duologue.domain.schema import MAX_SLOTS
 from duologue.engine.bits import members, nth, size
 from duologue.engine.codes import (
     AFFIRM,
@@ -32,14 +32,11 @@ from duologue.engine.codes import (
 )
 from duologue.engine.jit import helper
 from duologue.engine.loop import agent_kernel
-from duologue.engine.players import Player
 from duologue.engine.records import Bytes, Record, dtype_of
 from duologue.engine.speech import differences, get, say
 from duologue.engine.streams import any_of, below, uniform
 from duologue.engine.views import Ground, UserView, Wish
 from duologue.engine.world import ServiceSpec, World, draw_other, satisfies
-
-VERSION = 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,10 +82,6 @@ class Mind(Record):
 _MIND = dtype_of(Mind)
 
 
-def create(domain: Domain, persona: Persona) -> Player:
-    return compiled_player(speak, Mind, persona)
-
-
 @agent_kernel
 def speak(world: World, view: UserView, memory: Bytes) -> bool:
     mind: Mind = memory.view(_MIND)[0]
@@ -128,7 +121,8 @@ def speak(world: World, view: UserView, memory: Bytes) -> bool:
         elif not answered | wrong and not new:
             if not served:  # it has said everything and seen no result, so it says it again
                 say(said, WANT, wish.service, NOTHING, BLANK).task = wish.task
-                _pop(world, view, mind, wish, INFORM, wish.values.slots, room)
+                again = wish.values.slots & ground.unsettled or wish.values.slots
+                _pop(world, view, mind, wish, INFORM, again, room)
             _pop(world, view, mind, wish, REQUEST, to_ask, room)
         elif accepted:
             _pop(world, view, mind, wish, REQUEST, to_ask, room)
@@ -175,9 +169,9 @@ def _value_for(view: UserView, current: Wish, service: ServiceSpec, slot: int) -
         wish = view.wishes[position]
         task = service.tasks[wish.task]
         own = task.inputs if task.transaction else service.columns
-        if wish.service == current.service and own >> slot & 1:
-            if value == BLANK or wish.task == current.task:
-                value = get(wish.values, slot) or DONTCARE
+        preferred = value == BLANK or wish.task == current.task
+        if wish.service == current.service and own >> slot & 1 and preferred:
+            value = get(wish.values, slot) or DONTCARE
     return value
 
 
@@ -231,3 +225,6 @@ def _pop(
             spec = world.schema.services[wish.service].slots[slot]
             value, mind.whim = draw_other(world.pools, spec, view.seat.stream, value), NOTHING
         say(view.seat.said, intent, wish.service, slot, value)
+
+
+AGENDA = Compiled(speak, Mind, Persona(), PERSONAS)

@@ -1,0 +1,132 @@
+"""Finding an agent by what a user types. Nothing is imported until it is asked for."""
+
+import hashlib
+import importlib.util
+import os
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from duologue.errors import InputError, choices
+from duologue.files import PathLike
+
+if TYPE_CHECKING:
+    from duologue.domain.schema import Domain
+    from duologue.engine.players import Player
+    from duologue.runs.folder import Run
+
+Role = Literal["user", "system"]
+AgentSpec = PathLike | type
+"""A name with optional settings, a run folder, `file.py:Class`, or a class."""
+
+
+class Entry(NamedTuple):
+    target: str
+    """Called with the name and the text after its colon, it returns a player."""
+    version: int
+    """Goes up whenever the agent's behaviour changes."""
+    summary: str
+
+
+AGENTS: dict[Role, dict[str, Entry]] = {
+    "user": {
+        "agenda": Entry("users.agenda:AGENDA", 1, "follows its goal by rule, with a persona"),
+    },
+    "system": {
+        "rule": Entry("systems.rule:RULE", 1, "written by hand; confirms when unsure"),
+        "random": Entry("systems.random:RANDOM", 1, "any move that can be expressed"),
+        "mute": Entry("systems.probes:MUTE", 1, "probe: says nothing"),
+        "babbler": Entry("systems.probes:BABBLER", 1, "probe: says every fact, every turn"),
+        "liar": Entry("systems.probes:LIAR", 1, "probe: invents values, then hides them"),
+        "refuser": Entry("systems.probes:REFUSER", 1, "probe: claims that nothing matches"),
+    },
+}
+
+TRAINED: dict[tuple[str, Role], str] = {
+    ("ppo", "system"): "systems.policy:load",
+}
+"""For each method and side, what makes a player of a run folder."""
+
+
+class Hardware(NamedTuple):
+    """What an agent's network may use."""
+
+    device: str = "cpu"
+    threads: int = 1
+
+
+@dataclass(frozen=True)
+class Agent:
+    name: str
+    version: str
+    """A built-in agent's version, or a hash of the weights or the source file."""
+    player: "Player"
+    run: "Run | None" = None
+
+
+def distinct(specs: AgentSpec | Iterable[AgentSpec], role: Role) -> list[AgentSpec]:
+    """One agent or several, each once."""
+    listed = [specs] if isinstance(specs, str | os.PathLike | type) else list(dict.fromkeys(specs))
+    if not listed:
+        raise InputError(f"name at least one {role}")
+    return listed
+
+
+def load_agent(role: Role, spec: AgentSpec, domain: "Domain", hardware: Hardware) -> Agent:
+    from duologue.agents.plain import PlainPlayer
+
+    if isinstance(spec, type):
+        return Agent(spec.__name__, "", PlainPlayer(spec, domain, is_user=role == "user"))
+    text = str(spec)
+    name, _, arguments = text.partition(":")
+    if isinstance(spec, str) and (entry := AGENTS[role].get(name.lower())):
+        player = resolve_name(f"duologue.agents.{entry.target}")(name, arguments)
+        return Agent(text, str(entry.version), player)
+    if Path(text).is_dir():
+        return _load_trained(role, Path(text), domain, hardware)
+    file, _, class_name = text.rpartition(":")
+    if file.endswith(".py"):
+        player = PlainPlayer(_load_class(Path(file), class_name), domain, is_user=role == "user")
+        return Agent(text, _digest(Path(file)), player)
+    if text.endswith(".py"):
+        raise InputError(f"name the class in that file too, as {text}:ClassName")
+    remedy = f"{choices(name, AGENTS[role])} (a run folder or file.py:Class works too)"
+    raise InputError(f"there is no {role} {text!r}; {remedy}")
+
+
+def _load_trained(role: Role, folder: Path, domain: "Domain", hardware: Hardware) -> Agent:
+    from duologue.runs.folder import WEIGHTS, Run
+
+    run = Run(folder)
+    if (run.config.method, role) not in TRAINED:
+        raise InputError(f"{folder} was trained by {run.config.method}, which makes no {role}")
+    player = resolve_name(f"duologue.agents.{TRAINED[run.config.method, role]}")(
+        run, domain, hardware
+    )
+    return Agent(str(folder), _digest(folder / WEIGHTS), player, run)
+
+
+def _load_class(file: Path, name: str) -> type:
+    if not file.is_file():
+        raise InputError(f"{file} does not exist")
+    spec = importlib.util.spec_from_file_location(f"_agent_{file.stem}_{_digest(file)}", file)
+    assert spec is not None and spec.loader is not None
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    if (folder := str(file.resolve().parent)) not in sys.path:
+        sys.path.append(folder)  # so that it can import its neighbours, as a script can
+    try:
+        spec.loader.exec_module(module)
+    except Exception as error:
+        raise InputError(f"{file} does not load: {type(error).__name__}: {error}") from error
+    classes = {key: value for key, value in vars(module).items() if isinstance(value, type)}
+    if name not in classes:
+        own = [key for key, value in classes.items() if hasattr(value, "act")]
+        raise InputError(f"{file} has no class {name!r}; {choices(name, own)}")
+    return classes[name]
+
+
+def _digest(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()[:12]

@@ -1,0 +1,70 @@
+"""Fixed lists of goals: typed in YAML or JSON, or taken from a file of dialogues."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from duologue.domain.goals import Goal
+from duologue.domain.jsonl import numbered_lines
+from duologue.domain.text_files import check_size, read_text
+from duologue.domain.yaml_files import read_yaml
+from duologue.errors import InputError
+
+MAX_JSON_MEGABYTES = 100
+
+
+class ListedGoal(NamedTuple):
+    goal: Goal
+    place: str
+    typed: bool
+    """False for the goal of a saved dialogue, which nobody can be asked to mend."""
+
+
+def read_goals(path: Path) -> Iterator[ListedGoal]:
+    for place, record in _records(path):
+        typed = not (isinstance(record, dict) and "turns" in record)
+        if not typed and not (record := record.get("goal")):
+            continue
+        try:
+            yield ListedGoal(msgspec.convert(_as_text(record), Goal), place, typed)
+        except (msgspec.ValidationError, RecursionError) as error:
+            raise InputError(
+                f"{place}: {error}; a goal has `tasks`, each with `service`, `task` and "
+                "optionally `values`, `requests`, `first` and `links`"
+            ) from None
+
+
+def _records(path: Path) -> Iterator[tuple[str, Any]]:
+    suffix = path.suffix.lower()
+    if suffix in (".yaml", ".yml"):
+        document, top = read_yaml(path)
+        for index, record in enumerate(document if isinstance(document, list) else [document]):
+            yield f"{path}:{top.lines.get((index,), 1)}", record
+    elif suffix == ".json":
+        check_size(path, MAX_JSON_MEGABYTES)
+        records = _decode(read_text(path).text, str(path))
+        for index, record in enumerate(records if isinstance(records, list) else [records]):
+            yield f"{path}: goal {index + 1}", record
+    else:
+        for number, line in numbered_lines(path):
+            yield f"{path}:{number}", _decode(line, f"{path}:{number}")
+
+
+def _decode(text: str | bytes, place: str) -> Any:
+    try:
+        return msgspec.json.decode(text)
+    except (ValueError, msgspec.DecodeError, RecursionError) as error:
+        raise InputError(
+            f"{place}: {error}; goals go in a .yaml, .json or .jsonl file, in UTF-8"
+        ) from None
+
+
+def _as_text(node: Any) -> Any:
+    """People write `people: 2` and `parking: true`, and leave keys empty."""
+    if isinstance(node, dict):
+        return {key: _as_text(value) for key, value in node.items() if value is not None}
+    if isinstance(node, list):
+        return [_as_text(item) for item in node]
+    return str(node) if isinstance(node, int | float) else node

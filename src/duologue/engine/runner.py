@@ -1,0 +1,77 @@
+"""Playing many dialogues, on several threads where both sides are compiled."""
+
+import os
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from queue import SimpleQueue
+
+from duologue.engine.arena import Arena, Conditions, Played
+from duologue.engine.players import CompiledPlayer, Player
+from duologue.errors import InputError
+
+MAX_THREADS = 256
+_CHUNK, _RECORDED_CHUNK = 16384, 2048
+
+
+def thread_count(wanted: int | None) -> int:
+    """As many as were asked for, or one for each core that this process may use."""
+    if wanted is not None and not 1 <= wanted <= MAX_THREADS:
+        raise InputError(f"--threads must be from 1 to {MAX_THREADS}, not {wanted}")
+    if wanted:
+        return wanted
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Runner:
+    """Making one loads all that it needs, so that playing can be timed alone."""
+
+    def __init__(
+        self,
+        conditions: Conditions,
+        user: Player,
+        system: Player,
+        n: int,
+        threads: int,
+        record: bool,
+    ) -> None:
+        wishes = [
+            each.batch_size for each in (user, system) if not isinstance(each, CompiledPlayer)
+        ]
+        self._n, self._threads = n, 1 if wishes else threads
+        # Equal chunks, a whole number of them a thread, let the threads finish together.
+        rounds = -(-n // (self._threads * (_RECORDED_CHUNK if record else _CHUNK)))
+        self._chunk = -(-n // (rounds * self._threads))
+        if wishes:  # a network must see the same batches whether or not they are recorded
+            self._chunk = min(n, 4 * max(wishes))
+        rows = min(max(wishes, default=1), self._chunk)
+        self._idle: SimpleQueue[Arena] = SimpleQueue()
+        for _ in range(self._threads):
+            self._idle.put(
+                Arena(conditions, user, system, rows=rows, capacity=self._chunk, record=record)
+            )
+
+    def __iter__(self) -> Iterator[Played]:
+        """Dialogues 0 to n - 1 in order, a chunk at a time."""
+        starts = range(0, self._n, self._chunk)
+        if self._threads == 1:
+            yield from map(self._play, starts)
+            return
+        pool = ThreadPoolExecutor(self._threads)
+        ahead: deque[Future[Played]] = deque()
+        try:
+            for start in starts:
+                ahead.append(pool.submit(self._play, start))
+                if len(ahead) > 2 * self._threads:
+                    yield ahead.popleft().result()
+            while ahead:
+                yield ahead.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _play(self, start: int) -> Played:
+        arena = self._idle.get()
+        try:
+            return arena.play(start, min(start + self._chunk, self._n))
+        finally:
+            self._idle.put(arena)

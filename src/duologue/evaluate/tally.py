@@ -1,0 +1,139 @@
+"""Adding verdicts up, in memory that hardly grows with their number."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from duologue.domain.dialogues import Dialogue
+from duologue.domain.schema import Domain
+from duologue.domain.verdicts import Cause, Ending, Outcome
+from duologue.engine.arena import Played
+from duologue.engine.bits import members
+from duologue.engine.codes import PASS
+from duologue.engine.judge import FAIL_REWARD, PASS_REWARD, RULES, TURN_REWARD
+from duologue.evaluate.intervals import wilson
+from duologue.evaluate.results import Rate
+
+_PASSES_KEPT, _FAILURES_KEPT = 5, 3
+_OUTCOMES, _ENDINGS, _CAUSES = list(Outcome), list(Ending), [*Cause, ""]
+
+
+class _Kind(NamedTuple):
+    outcome: str
+    cause: str
+    service: str
+    ending: str
+    goal_services: tuple[str, ...]
+
+
+class Tally:
+    def __init__(self, domain: Domain) -> None:
+        self._domain, self._rules = domain, RULES
+        self._kinds: Counter[_Kind] = Counter()
+        self._passed: list[NDArray[np.bool_]] = []
+        self._examples: defaultdict[tuple[str, str], list[Dialogue]] = defaultdict(list)
+        self._scores: defaultdict[str, list[float]] = defaultdict(lambda: [0.0, 0])
+        self._first_error = ""
+        self.turns = 0
+
+    def add_played(self, played: Played) -> None:
+        """Count the engine's own verdicts, without making transcripts of any but the examples."""
+        results, names = played.results, [*self._domain.services, ""]
+        fault = results["fault"]
+        columns = results["outcome"], fault["cause"], fault["service"], results["ending"]
+        packed = np.zeros(len(results), np.int64)
+        for column in columns:
+            packed = packed << 8 | column + 1
+        packed |= np.unique(results["services"], return_inverse=True)[1] << 32
+        _, firsts, counts = np.unique(packed, return_index=True, return_counts=True)
+        rows = np.stack([*columns, results["services"]], axis=1)[firsts].tolist()
+        for first, count, row in zip(firsts.tolist(), counts.tolist(), rows, strict=True):
+            outcome, cause, service, ending, services = row
+            goal = tuple(names[number] for number in members(services))
+            kind = _Kind(_OUTCOMES[outcome], _CAUSES[cause], names[service], _ENDINGS[ending], goal)
+            self._kinds[kind] += count
+            if played.events is not None and (room := self._room(kind)):
+                indices = np.flatnonzero(packed == packed[first])[: 1 if outcome == PASS else room]
+                self._examples[kind.cause, kind.service] += map(played.dialogue, indices.tolist())
+        self._passed.append(results["outcome"] == PASS)
+        self.turns += int(results["turns"].sum())
+        if played.errors and not self._first_error:
+            self._first_error = played.errors[min(played.errors)]
+
+    def add_dialogues(self, dialogues: Iterable[Dialogue]) -> None:
+        """Count dialogues that carry their verdicts."""
+        passed = []
+        for dialogue in dialogues:
+            verdict = dialogue.verdict
+            assert verdict is not None and dialogue.goal is not None
+            goal = tuple({task.service: None for task in dialogue.goal.tasks})
+            kind = _Kind(
+                verdict.outcome, verdict.cause, verdict.service, dialogue.ending or "", goal
+            )
+            self._kinds[kind] += 1
+            if self._room(kind):
+                self._examples[kind.cause, kind.service].append(dialogue)
+            for name, score in verdict.scores.items():
+                if score is not None:
+                    self._scores[name][0] += score
+                    self._scores[name][1] += 1
+            passed.append(verdict.outcome == Outcome.PASS)
+            self.turns += len(dialogue.turns) - (dialogue.ending == Ending.ERROR)
+            self._rules, self._first_error = verdict.rules, self._first_error or dialogue.error
+        self._passed.append(np.array(passed, np.bool_))
+
+    def _room(self, kind: _Kind) -> int:
+        kept = _PASSES_KEPT if kind.outcome == Outcome.PASS else _FAILURES_KEPT
+        return kept - len(self._examples[kind.cause, kind.service])
+
+    def __len__(self) -> int:
+        return self._kinds.total()
+
+    def fields(self) -> dict[str, Any]:
+        """Those of a `Score`."""
+        outcomes = Counter({outcome.value: 0 for outcome in Outcome})
+        failures: Counter[str] = Counter()
+        endings: Counter[str] = Counter()
+        by_service: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        tried: Counter[str] = Counter()
+        passes: Counter[str] = Counter()
+        for kind, count in sorted(self._kinds.items()):
+            outcomes[str(kind.outcome)] += count
+            if kind.ending:
+                endings[str(kind.ending)] += count
+            if kind.outcome != Outcome.PASS:
+                failures[str(kind.cause)] += count
+                by_service[kind.service][str(kind.cause)] += count
+            for service in kind.goal_services:
+                tried[service] += count
+                passes[service] += count * (kind.outcome == Outcome.PASS)
+        total, passed = len(self), outcomes[Outcome.PASS]
+        ended = passed * PASS_REWARD + (total - passed) * FAIL_REWARD
+        return vars(_rate(passed, total)) | {
+            "scored": total - outcomes[Outcome.ERROR],
+            "mean_turns": self.turns / total,
+            "mean_return": (self.turns * TURN_REWARD + ended) / total,
+            "outcomes": dict(outcomes),
+            "failures": dict(failures.most_common()),
+            "failures_by_service": {
+                name: dict(by_service[name].most_common()) for name in sorted(by_service)
+            },
+            "success_by_service": {
+                name: _rate(passes[name], tried[name]) for name in sorted(tried)
+            },
+            "endings": dict(endings.most_common()),
+            "scores": {name: total / count for name, (total, count) in self._scores.items()},
+            "first_error": self._first_error,
+            "rules": self._rules,
+            "domain": self._domain.name,
+            "domain_version": self._domain.digest,
+            "passed": np.concatenate(self._passed),
+            "examples": [each for group in self._examples.values() for each in group],
+        }
+
+
+def _rate(passes: int, total: int) -> Rate:
+    return Rate(dialogues=total, success=passes / total, success_interval=wilson(passes, total))
