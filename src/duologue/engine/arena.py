@@ -184,4 +184,4 @@ def _sparse(kind: type, count: int) -> Any:
 
 def _memory(player: Player, rows: int) -> Bytes:
     memory = player.memory if isinstance(player, CompiledPlayer) else b""
-    return np.tile(np.frombuffer(memory, np.uint8), (rows, 1))
+    return np.tile(np.frombuffer(memory, np.uint8), (rows, 1)).copy()  # never read-only

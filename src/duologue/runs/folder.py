@@ -29,6 +29,7 @@ class Config(msgspec.Struct, kw_only=True):
     domain: str
     domain_digest: str
     users: list[str]
+    system: str | None
     noise: float
     seed: int
     seconds: float | None
@@ -44,9 +45,10 @@ class Point(msgspec.Struct):
     seconds: float
     turns: int
     dialogues: int
-    success: float
-    mean_return: float
-    mean_turns: float
+    success: float | None = None
+    """Like the two means, it is None where no dialogue ended, as in learning from a corpus."""
+    mean_return: float | None = None
+    mean_turns: float | None = None
     diagnostics: dict[str, float] = {}
 
 

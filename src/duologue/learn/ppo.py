@@ -1,0 +1,159 @@
+"""Proximal policy optimisation (Schulman et al. 2017) of a system, from the judge's reward."""
+
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, NamedTuple
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from duologue.agents.registry import Role
+from duologue.agents.settings import Chance
+from duologue.agents.systems.policy import PREFIX, load_policy
+from duologue.engine.judge import PASS_REWARD
+from duologue.engine.observing import INSIGHTS
+from duologue.errors import InputError
+from duologue.learn.learner import Setup, Step
+from duologue.learn.rollout import Dialogues
+from duologue.nn.policies import Moves, Shape, View, make_policy
+from duologue.nn.weights import arrays_of, load_arrays, load_optimiser, optimiser_arrays
+from duologue.runs.folder import Arrays, Run
+
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Shape):
+    dialogues: Annotated[int, Field(ge=2, le=16384)] = 512
+    """Played at once. One turn of all of them is a minibatch."""
+    horizon: Annotated[int, Field(ge=1, le=256)] = 16
+    """Turns of each that are collected for an update."""
+    epochs: Annotated[int, Field(ge=1, le=100)] = 2
+    learning_rate: Positive = 2e-3
+    """It falls to zero over the budget, as do `entropy` and `shaping`."""
+    entropy: Weight = 0.01
+    shaping: Weight = 40.0
+    """Extra reward for meeting a whole goal, paid part by part as the judge sees it met."""
+    clip: Positive = 0.2
+    max_kl: Positive = 0.05
+    """An update stops once the policy has moved this far from the one that played."""
+    discount: Chance = 0.99
+    gae_lambda: Chance = 0.8
+
+
+class Minibatch(NamedTuple):
+    view: View
+    insights: Tensor
+    moves: Moves
+    log_probability: Tensor
+
+
+class PPO:
+    role: ClassVar[Role] = "system"
+    defaults: ClassVar[Settings] = Settings()
+    shape: ClassVar[type[Shape]] = Shape
+    seconds: ClassVar[float] = 60.0
+
+    def __init__(self, setup: Setup, settings: Settings, init: Run | None) -> None:
+        if setup.system:
+            raise InputError("ppo trains a system and takes no --system; --init gives a warm start")
+        domain = setup.conditions.codec.catalog.domain
+        self.settings, self.device = settings, setup.device
+        self.policy = load_policy(init, domain) if init else make_policy(settings, domain)
+        # Only the critic sees the judge's insights, so the policy cannot learn to lean on the goal.
+        self.critic = nn.Sequential(
+            nn.Linear(settings.width + INSIGHTS, 64), nn.ReLU(), nn.Linear(64, 1)
+        )
+        self.networks = nn.ModuleList([self.policy, self.critic]).to(self.device)
+        self.optimiser = torch.optim.Adam(self.networks.parameters(), eps=1e-5, fused=True)
+        self.dialogues = Dialogues(setup, settings.dialogues)
+        self.generator = torch.Generator(self.device).manual_seed(
+            setup.conditions.seed + setup.start
+        )
+        self.shuffler = np.random.default_rng([setup.conditions.seed, setup.start])
+
+    def step(self, done: float) -> Step:
+        left = 1 - done
+        self.optimiser.param_groups[0]["lr"] = self.settings.learning_rate * left
+        batches, advantages, returns = self.collect(self.settings.shaping * left)
+        diagnostics = self.update(batches, advantages, returns, self.settings.entropy * left)
+        step = self.dialogues.take_tally()
+        step.diagnostics = diagnostics
+        return step
+
+    def value(self, summary: Tensor, insights: Tensor) -> Tensor:
+        return self.critic(torch.cat([summary, insights], 1))[:, 0]
+
+    @torch.no_grad()
+    def collect(self, shaping: float) -> tuple[list[Minibatch], Tensor, Tensor]:
+        batches, values, rewards, ends = [], [], [], []
+        while True:
+            view = View.of(self.dialogues.observe(), self.device)
+            insights = torch.from_numpy(self.dialogues.insights).to(self.device)
+            choices, summary = self.policy(view)
+            values.append(self.value(summary, insights))
+            if len(batches) == self.settings.horizon:
+                break
+            moves = choices.sample(self.generator)
+            batches.append(Minibatch(view, insights, moves, choices.log_probability(moves)))
+            feedback = self.dialogues.step(*(each.numpy(force=True) for each in moves))
+            rewards.append((feedback.reward + shaping * feedback.progress) / PASS_REWARD)
+            ends.append(feedback.ended)
+        estimates = torch.stack(values).numpy(force=True)
+        advantages = generalised_advantages(
+            np.stack(rewards),
+            estimates,
+            np.stack(ends),
+            self.settings.discount,
+            self.settings.gae_lambda,
+        )
+        returns = advantages + estimates[:-1]
+        advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-6)
+        return batches, *(torch.from_numpy(each).to(self.device) for each in (advantages, returns))
+
+    def update(
+        self, batches: list[Minibatch], advantages: Tensor, returns: Tensor, entropy_weight: float
+    ) -> dict[str, float]:
+        clip, parameters = self.settings.clip, list(self.networks.parameters())
+        order = [self.shuffler.permutation(len(batches)) for _ in range(self.settings.epochs)]
+        for index in np.concatenate(order).tolist():
+            batch, advantage = batches[index], advantages[index]
+            choices, summary = self.policy(batch.view)
+            change = choices.log_probability(batch.moves) - batch.log_probability
+            ratio, entropy = change.exp(), choices.entropy()
+            gain = torch.min(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage).mean()
+            error = nn.functional.mse_loss(self.value(summary, batch.insights), returns[index])
+            kl = (ratio - 1 - change).mean().item()
+            if kl > self.settings.max_kl:
+                break
+            self.optimiser.zero_grad()
+            (error - gain - entropy_weight * entropy).backward()  # type: ignore[no-untyped-call]
+            nn.utils.clip_grad_norm_(parameters, 1.0, foreach=True)
+            self.optimiser.step()
+        return {"kl": kl, "entropy": entropy.item(), "value_error": error.item()}
+
+    def arrays(self) -> Arrays:
+        networks = arrays_of(self.policy, PREFIX) | arrays_of(self.critic, "critic.")
+        return networks | optimiser_arrays(self.optimiser, "optimiser.")
+
+    def resume(self, run: Run) -> None:
+        load_arrays(self.policy, run.load(PREFIX)[0], run.folder)
+        load_arrays(self.critic, run.load("critic.")[0], run.folder)
+        load_optimiser(self.optimiser, run.load("optimiser.")[0])
+
+
+def generalised_advantages(
+    rewards: np.ndarray, values: np.ndarray, ended: np.ndarray, discount: float, decay: float
+) -> np.ndarray:
+    """GAE over `[turn, dialogue]`. `values` has one more turn, from which the last is estimated.
+
+    >>> generalised_advantages(np.ones((2, 1)), np.zeros((3, 1)), np.zeros((2, 1), bool), 1, 0.5).T
+    array([[1.5, 1. ]])
+    """
+    carried = (discount * ~ended).astype(values.dtype)
+    advantages = rewards + carried * values[1:] - values[:-1]
+    for turn in reversed(range(len(rewards) - 1)):
+        advantages[turn] += decay * carried[turn] * advantages[turn + 1]
+    return advantages

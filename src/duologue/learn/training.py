@@ -1,0 +1,248 @@
+"""Running any method within a budget, into a run folder that survives interruption."""
+
+import math
+import signal
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from pkgutil import resolve_name
+from time import perf_counter
+from typing import Any
+
+import msgspec
+import torch
+
+from duologue.agents.registry import AgentSpec, Hardware, distinct, load_agent
+from duologue.agents.settings import with_changes
+from duologue.domain.load import load_domain
+from duologue.domain.schema import Domain
+from duologue.engine import features
+from duologue.engine.arena import Conditions
+from duologue.engine.catalog import Catalog
+from duologue.engine.codec import Codec
+from duologue.engine.judge import FAIL_REWARD, PASS_REWARD, RULES, TURN_REWARD
+from duologue.engine.runner import thread_count
+from duologue.errors import InputError, choices
+from duologue.evaluate.results import Simulation
+from duologue.evaluate.simulation import simulate
+from duologue.files import PathLike, check_free_folder
+from duologue.learn.learner import Learner, Setup, Step
+from duologue.learn.registry import METHODS
+from duologue.nn.hardware import find_device, using_threads
+from duologue.runs.folder import CONFIG, Config, Point, Progress, Run, installed_versions
+
+CURVE_POINTS = 100
+CHECKPOINT_SECONDS = 5.0
+EVALUATION_DIALOGUES = 2000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Training:
+    method: str
+    domain: str
+    out: str
+    turns: int
+    dialogues: int
+    seconds: float
+    turns_per_second: float
+    """With the updates, and without loading or the final evaluation."""
+    resumed: bool
+    finished: bool
+    """False after Ctrl-C. The same call then resumes the run."""
+    evaluation: Simulation | None
+    """The result on goals that training never draws."""
+
+
+def train(
+    method: str,
+    domain: PathLike | Domain,
+    out: PathLike,
+    *,
+    users: AgentSpec | Iterable[AgentSpec] = ("agenda",),
+    system: AgentSpec | None = None,
+    init: PathLike | None = None,
+    noise: float = 0.0,
+    seconds: float | None = None,
+    turns: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    device: str = "cpu",
+    force: bool = False,
+    progress: Callable[[Point, float], None] | None = None,
+) -> Training:
+    """Train for `seconds` or for `turns`. If `out` holds this very run, unfinished, it resumes."""
+    if (method := method.lower()) not in METHODS:
+        raise InputError(f"there is no method {method!r}; {choices(method, METHODS)}")
+    kind: type[Learner] = resolve_name(f"duologue.learn.{METHODS[method].target}")
+    _check_budget(seconds, turns)
+    loaded, hardware = load_domain(domain), Hardware(device, thread_count(threads))
+    conditions = Conditions(codec=Codec(Catalog(loaded)), seed=seed, noise=noise, training=True)
+    user_specs = distinct(users, "user")
+    user_agents = [load_agent("user", spec, loaded, hardware) for spec in user_specs]
+    system_agent = None if system is None else load_agent("system", system, loaded, hardware)
+    start = None if init is None else _starting_run(Path(init), Path(out))
+    chosen = _settings(kind, start, settings or {}, method)
+    config = Config(
+        method=method,
+        domain=loaded.name,
+        domain_digest=loaded.digest,
+        users=[agent.name for agent in user_agents],
+        system=system_agent.name if system_agent else None,
+        noise=noise,
+        seed=seed,
+        seconds=None if turns else seconds or kind.seconds,
+        turns=turns,
+        init=None if init is None else str(init),
+        settings=asdict(chosen),
+        versions=installed_versions("torch")
+        | {"rules": RULES, "features": str(features.VERSION)}
+        | {f"user {agent.name}": agent.version for agent in user_agents},
+    )
+    run, state = _find_unfinished(Path(out), config, force)
+    resumed = run is not None
+    setup = Setup(
+        conditions=conditions,
+        users=user_agents,
+        system=system_agent,
+        device=find_device(device),
+        start=state.turns,
+    )
+    with using_threads(hardware.threads), torch.random.fork_rng([]):
+        torch.manual_seed(seed + state.turns)
+        learner = kind(setup, chosen, start)
+        if run:
+            learner.resume(run)
+        run = run or Run.start(Path(out), config)
+        _learn(learner, run, state, progress)
+    evaluation = None
+    if state.finished:
+        pair = (
+            (user_specs[0], Path(out)) if kind.role == "system" else (Path(out), system or "rule")
+        )
+        shared: dict[str, Any] = {
+            "noise": noise,
+            "seed": seed,
+            "threads": threads,
+            "device": device,
+        }
+        evaluation = simulate(loaded, *pair, EVALUATION_DIALOGUES, **shared)
+    return Training(
+        method=method,
+        domain=loaded.name,
+        out=str(out),
+        turns=state.turns,
+        dialogues=state.dialogues,
+        seconds=state.seconds,
+        turns_per_second=state.turns / max(state.seconds, 1e-9),
+        resumed=resumed,
+        finished=state.finished,
+        evaluation=evaluation,
+    )
+
+
+def _check_budget(seconds: float | None, turns: int | None) -> None:
+    if seconds is not None and turns is not None:
+        raise InputError("give --seconds or --turns, not both")
+    for name, budget in (("--seconds", seconds), ("--turns", turns)):
+        if budget is not None and not 0 < budget < math.inf:
+            raise InputError(f"{name} must be above zero, not {budget}")
+
+
+def _starting_run(init: Path, out: Path) -> Run:
+    if init.resolve() == out.resolve():
+        raise InputError(f"--init and --out are both {out}; train into a new folder")
+    return Run(init)
+
+
+def _settings(
+    kind: type[Learner], start: Run | None, changes: Mapping[str, Any], method: str
+) -> Any:
+    """A warm start brings its network's shape with it."""
+    saved = start.config.settings if start else {}
+    shape = {field.name: saved[field.name] for field in fields(kind.shape) if field.name in saved}
+    chosen = with_changes(kind.defaults, {**shape, **changes}, method)
+    for name, value in shape.items():
+        if getattr(chosen, name) != value:
+            raise InputError(f"--init was trained with {name}={value}; leave that setting out")
+    return chosen
+
+
+def _find_unfinished(out: Path, config: Config, force: bool) -> tuple[Run | None, Progress]:
+    if force or not (out / CONFIG).is_file():
+        check_free_folder(out, force)
+        return None, Progress()
+    run = Run(out)
+    state = run.load()[1] if run.has_weights else Progress()
+    before, now = msgspec.structs.asdict(run.config), msgspec.structs.asdict(config)
+    changed = [name for name in now if now[name] != before[name] and name != "versions"]
+    remedy = "choose another folder, or pass --force to replace it"
+    if state.finished:
+        raise InputError(f"{out} holds a finished run; {remedy}")
+    if changed:
+        raise InputError(
+            f"{out} holds an unfinished run with another `{changed[0]}`; repeat its command to "
+            f"resume it, {remedy}"
+        )
+    return (run if run.has_weights else None), state
+
+
+def _learn(
+    learner: Learner, run: Run, state: Progress, progress: Callable[[Point, float], None] | None
+) -> None:
+    budget = run.config
+    curve = [point for point in run.curve() if point.turns <= state.turns]
+
+    def spent() -> float:
+        return state.turns / budget.turns if budget.turns else state.seconds / (budget.seconds or 1)
+
+    recent, plotted = Step(), spent()
+    started, saved = perf_counter() - state.seconds, state.seconds
+    with _catching_interrupt() as interrupted:
+        while not state.finished and not interrupted.is_set():
+            step = learner.step(spent())
+            recent.add(step)
+            state.turns += step.turns
+            state.dialogues += step.dialogues
+            state.seconds = perf_counter() - started
+            state.finished = spent() >= 1
+            if state.finished or spent() - plotted >= 1 / CURVE_POINTS:
+                curve.append(_point(state, recent))
+                recent, plotted = Step(), spent()
+                if progress:
+                    progress(curve[-1], min(spent(), 1.0))
+            if state.seconds - saved >= CHECKPOINT_SECONDS:
+                run.save(learner.arrays(), state, curve)
+                saved = state.seconds
+        run.save(learner.arrays(), state, curve)
+
+
+def _point(state: Progress, recent: Step) -> Point:
+    point = Point(state.seconds, state.turns, state.dialogues, diagnostics=recent.diagnostics)
+    if recent.dialogues:
+        point.success = recent.passes / recent.dialogues
+        point.mean_turns = recent.finished_turns / recent.dialogues
+        ending = point.success * PASS_REWARD + (1 - point.success) * FAIL_REWARD
+        point.mean_return = point.mean_turns * TURN_REWARD + ending
+    return point
+
+
+@contextmanager
+def _catching_interrupt() -> Iterator[threading.Event]:
+    """The first Ctrl-C lets the step finish, so that the checkpoint is whole. A second one acts."""
+    interrupted = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield interrupted
+        return
+
+    def note(*_: object) -> None:
+        interrupted.set()
+        signal.signal(signal.SIGINT, before)
+
+    before = signal.signal(signal.SIGINT, note)
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, before)

@@ -1,0 +1,41 @@
+"""Networks and optimisers as the named arrays that a run folder holds."""
+
+from collections import defaultdict
+
+import torch
+from torch import nn
+
+from duologue.errors import InputError
+from duologue.runs.folder import Arrays
+
+
+def arrays_of(module: nn.Module, prefix: str) -> Arrays:
+    return {prefix + name: value.numpy(force=True) for name, value in module.state_dict().items()}
+
+
+def load_arrays(module: nn.Module, arrays: Arrays, source: object) -> None:
+    """Weights that are missing or of another shape are an error, never silently left random."""
+    shapes = {name: tuple(value.shape) for name, value in module.state_dict().items()}
+    if shapes != {name: array.shape for name, array in arrays.items()}:
+        raise InputError(
+            f"the weights in {source} do not fit this network; use the settings and the version "
+            "of Duologue that trained them"
+        )
+    module.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
+
+
+def optimiser_arrays(optimiser: torch.optim.Optimizer, prefix: str) -> Arrays:
+    state = optimiser.state_dict()["state"]
+    return {
+        f"{prefix}{index}.{name}": value.numpy(force=True)
+        for index, moments in state.items()
+        for name, value in moments.items()
+    }
+
+
+def load_optimiser(optimiser: torch.optim.Optimizer, arrays: Arrays) -> None:
+    state: defaultdict[int, dict[str, torch.Tensor]] = defaultdict(dict)
+    for key, array in arrays.items():
+        index, name = key.split(".")
+        state[int(index)][name] = torch.from_numpy(array)
+    optimiser.load_state_dict(optimiser.state_dict() | {"state": dict(state)})
