@@ -1,0 +1,36 @@
+"""The options that several commands share, so that each means the same everywhere."""
+
+from typing import Annotated
+
+from cyclopts import Group, Parameter
+
+_SHARED = Parameter(group=Group("Shared options", sort_key=1))
+_FILE, _AGENT = Parameter(metavar="FILE"), Parameter(metavar="AGENT")
+_AGENTS = Parameter(metavar="AGENT", show_default=", ".join)
+_SPEC = "a name, a run folder or `file.py:Class`"
+
+Domain = Annotated[
+    str, Parameter(metavar="DOMAIN", help="A built-in domain's name, or a domain's folder.")
+]
+User = Annotated[str, _AGENT, Parameter(help=f"The user: {_SPEC}.")]
+System = Annotated[str, _AGENT, Parameter(help=f"The system: {_SPEC}.")]
+Users = Annotated[tuple[str, ...], _AGENTS, Parameter(help=f"A user: {_SPEC}. May be repeated.")]
+Systems = Annotated[
+    tuple[str, ...], _AGENTS, Parameter(help=f"A system: {_SPEC}. May be repeated.")
+]
+Count = Annotated[
+    int | None,
+    Parameter(name="-n", help="How many dialogues to play. By default 1,000, or one a goal."),
+]
+Goals = Annotated[str | None, _FILE, Parameter(help="Play the goals in this file.")]
+Noise = Annotated[float, Parameter(help="The chance, from 0 to 1, that a user's act is misheard.")]
+Save = Annotated[str | None, _FILE, Parameter(help="Write the judged dialogues as JSON Lines.")]
+Report = Annotated[str | None, _FILE, Parameter(help="Write an HTML report.")]
+Folder = Annotated[str, Parameter(metavar="DIR")]
+
+Seed = Annotated[int, _SHARED, Parameter(help="Decides every random choice.")]
+Threads = Annotated[int | None, _SHARED, Parameter(help="By default, one for each core.")]
+Device = Annotated[str, _SHARED, Parameter(help="Where networks run, such as `cuda`.")]
+Rules = Annotated[str, _SHARED, Parameter(help="What counts as success; see `duologue list`.")]
+Force = Annotated[bool, _SHARED, Parameter(help="Replace outputs that exist.", show_default=False)]
+Json = Annotated[bool, _SHARED, Parameter(help="Print one JSON document.", show_default=False)]

@@ -1,0 +1,180 @@
+"""Results as people read them."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.table import Column, Table
+
+from duologue.cli.terminal import Part, text
+from duologue.domain.dialogues import Dialogue
+from duologue.evaluate.report import wording
+from duologue.evaluate.report.transcripts import phrases
+from duologue.evaluate.report.wording import interval, percent
+
+if TYPE_CHECKING:
+    from duologue.evaluate.checking import Check
+    from duologue.evaluate.results import Crossplay, Score, Simulation
+    from duologue.experiments.benchmark import Benchmark
+    from duologue.experiments.listing import Names
+    from duologue.experiments.showcase import Demo
+    from duologue.learn.training import Training
+
+Blocks = Iterator[RenderableType]
+Row = Sequence[Part]
+
+_CAUSES_SHOWN = 5
+
+
+def view(result: object) -> Iterable[RenderableType]:
+    """A result without a view of its own is shown as its `str`."""
+    special = _VIEWS.get(type(result).__name__)
+    return special(result) if special else [str(result)]
+
+
+def _score(score: "Score") -> Blocks:
+    user, system = wording.player(score, "user"), wording.player(score, "system")
+    yield text("User ", (user, "bold"), " with system ", (system, "bold"), f" on {score.domain}")
+    counts = f"{score.dialogues:,} planned, {score.scored:,} scored"
+    outcomes = ", ".join(f"{count:,} {name}" for name, count in score.outcomes.items() if count)
+    rate = getattr(score, "turns_per_second", 0)
+    facts: dict[str, Part] = {
+        "success": text(_success(score), f" (95% interval {interval(score)})"),
+        "dialogues": f"{counts}, {score.outcomes['error']:,} errored",
+        "outcomes": outcomes,
+        "means": f"{score.mean_turns:.1f} turns, return {score.mean_return:.1f}",
+        "scores": ", ".join(f"{name} {mean:.3f}" for name, mean in score.scores.items()),
+        "rules": _conditions(score),
+        "speed": f"{wording.rounded(rate)} turns/s" if rate else "",
+    }
+    yield _grid([(label, "dim"), fact] for label, fact in facts.items() if fact)
+    if score.failures:
+        causes = list(score.failures.items())
+        rows: list[Row] = [[f"{n:,}", name, (wording.meaning(name), "dim")] for name, n in causes]
+        if rest := sum(count for _, count in causes[_CAUSES_SHOWN:]):
+            rows[_CAUSES_SHOWN:] = [[f"{rest:,}", "others", ("--report lists them all.", "dim")]]
+        yield "Why dialogues did not pass"
+        yield _grid(rows, right=[0])
+    yield from _caveats([score])
+
+
+def _crossplay(result: "Crossplay | Demo") -> Blocks:
+    cells = result.cells
+    planned = f"{cells[0].dialogues:,} dialogues planned for each pair"
+    yield text(("Cross-play", "bold"), f" on {cells[0].domain}: {planned}")
+    header = ["user", "system", "success", "95% interval", "scored", "errored", "turns"]
+    yield _grid([_dim(header), *map(_cell, cells)], right=range(2, len(header)))
+    yield f"Rules {_conditions(cells[0])}"
+    yield from _caveats(cells)
+
+
+def _cell(cell: "Simulation") -> Row:
+    counts = f"{cell.scored:,}", f"{cell.outcomes['error']:,}"
+    return cell.user, cell.system, _success(cell), interval(cell), *counts, f"{cell.mean_turns:.1f}"
+
+
+def _check(result: "Check") -> Blocks:
+    yield str(result.validation)
+    if result.trial:
+        yield ""
+        yield from _score(result.trial)
+
+
+def _training(result: "Training") -> Blocks:
+    yield _trained(result)
+    if result.evaluation:
+        yield ""
+        yield from _score(result.evaluation)
+
+
+def _trained(result: "Training") -> RenderableType:
+    return text(
+        "Resumed " if result.resumed else "Trained ",
+        (result.method, "bold"),
+        f" on {result.domain}: {result.dialogues:,} dialogues and {result.turns:,} turns",
+        f" in {result.seconds:.0f} s ({wording.rounded(result.turns_per_second)} turns/s)",
+    )
+
+
+def _demo(result: "Demo") -> Blocks:
+    yield from (_trained(result.training), "")
+    yield from _dialogue(result.sample)
+    yield ""
+    yield from _crossplay(result)
+    yield ""
+
+
+def _dialogue(dialogue: Dialogue) -> Blocks:
+    yield text(("A dialogue", "bold"), " with the trained system")
+    rows: list[Row] = [[("goal", "dim"), str(dialogue.goal)]]
+    for turn in dialogue.turns:
+        for side, colour, said in (("user", "cyan", turn.user), ("system", "green", turn.system)):
+            rows += [[(side, colour), "; ".join(map(str, phrases(said.acts))) or "says nothing"]]
+    if verdict := dialogue.verdict:
+        rows += [[("judge", "dim"), f"{verdict.outcome}. {wording.meaning(verdict.cause)}"]]
+    yield _grid(rows)
+
+
+def _benchmark(result: "Benchmark") -> Blocks:
+    yield text(("Benchmark", "bold"), f" on {result.domain}: {result.machine}")
+    rows: list[Row] = [_dim(["name", "what", "measured", "", "success", "peak memory"])]
+    for row in result.rows:
+        value = f"{row.value:.2f}" if row.unit == "s" else wording.rounded(row.value)
+        success = "" if row.success is None else percent(row.success)
+        memory = "" if row.peak_megabytes is None else f"{row.peak_megabytes:,.0f} MB"
+        rows += [[row.name, row.description, (value, "bold"), row.unit, success, memory]]
+    yield _grid(rows, right=[2, 4, 5])
+
+
+def _names(result: "Names") -> Blocks:
+    sections: dict[str, dict[str, str]] = vars(result)
+    width = max(len(name) for names in sections.values() for name in names)
+    for title, names in sections.items():
+        yield text((title.capitalize(), "bold"))
+        yield _grid([(name.ljust(width), "cyan"), summary] for name, summary in names.items())
+
+
+def _success(score: "Score") -> Part:
+    return percent(score.success), "bold" if score.measured else "bold red"
+
+
+def _conditions(score: "Score") -> str:
+    given = [f"{name} {getattr(score, name)}" for name in ("seed", "noise") if hasattr(score, name)]
+    return ", ".join([score.rules, *given])
+
+
+def _caveats(scores: Sequence["Score"]) -> Blocks:
+    if overlap := wording.overlap(scores):
+        yield text((overlap, "yellow"))
+    # Where a run is no measurement, the gate's message gives its error.
+    for error in dict.fromkeys(s.first_error for s in scores if s.first_error and s.measured):
+        yield text(("The first error: ", "yellow"), error)
+
+
+def _dim(words: Iterable[str]) -> Row:
+    return [(word, "dim") for word in words]
+
+
+def _grid(rows: Iterable[Row], right: Sequence[int] = ()) -> RenderableType:
+    cells = [[text(part) for part in row] for row in rows]
+    columns = range(max(map(len, cells), default=0))
+    table = Table.grid(
+        *(Column(justify="right" if each in right else "left") for each in columns), padding=(0, 2)
+    )
+    for row in cells:
+        table.add_row(*row)
+    return Padding(table, (0, 0, 0, 2), expand=False)
+
+
+# By name, as importing every result's class would load all that any command needs.
+_VIEWS: dict[str, Callable[[Any], Blocks]] = {
+    "Benchmark": _benchmark,
+    "Check": _check,
+    "Crossplay": _crossplay,
+    "Demo": _demo,
+    "Names": _names,
+    "Score": _score,
+    "Simulation": _score,
+    "Training": _training,
+}

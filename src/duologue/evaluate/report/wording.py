@@ -1,0 +1,63 @@
+"""Figures and verdicts in words, the same in a report and in the terminal."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from duologue.domain.verdicts import Cause
+
+if TYPE_CHECKING:
+    from duologue.evaluate.results import Rate, Score
+
+_MEANINGS = {cause.value: cause.meaning for cause in Cause}
+
+
+def percent(rate: float) -> str:
+    """Rounding never hides the last failure, or the only pass.
+
+    >>> [percent(rate) for rate in (0, 0.0001, 0.5, 0.9999, 1)]
+    ['0%', '<0.1%', '50.0%', '>99.9%', '100%']
+    """
+    if rate in (0, 1):
+        return f"{rate:.0%}"
+    shown = f"{rate:.1%}"
+    return {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(shown, shown)
+
+
+def interval(rate: "Rate") -> str:
+    low, high = rate.success_interval
+    return f"{percent(low)} to {percent(high)}"
+
+
+def rounded(number: float) -> str:
+    """Three digits, which is as many as a speed can be trusted to.
+
+    >>> rounded(1_234_567), rounded(0.51234)
+    ('1,230,000', '0.512')
+    """
+    return f"{float(f'{number:.3g}'):,.12g}"
+
+
+def spaced(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def meaning(cause: str) -> str:
+    """Empty for a cause that only a published protocol has."""
+    return _MEANINGS.get(cause, "")
+
+
+def player(score: "Score", role: str) -> str:
+    """Who played the role. Of saved dialogues, only the examples' own notes can tell."""
+    noted = sorted({str(each.meta[role]) for each in score.examples if role in each.meta})
+    return getattr(score, role, "") or ", ".join(noted) or "(not recorded)"
+
+
+def overlap(scores: Iterable["Score"]) -> str:
+    """A warning if the goals are not all held out from training."""
+    share = max(getattr(score, "goal_overlap", 0.0) for score in scores)
+    if not share:
+        return ""
+    return (
+        f"Goal overlap: training can also draw {percent(share)} of these goals, "
+        "as the domain has few like them."
+    )
