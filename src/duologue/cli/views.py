@@ -10,7 +10,7 @@ from rich.table import Column, Table
 from duologue.cli.terminal import Part, text
 from duologue.domain.dialogues import Dialogue
 from duologue.evaluate.report import wording
-from duologue.evaluate.report.transcripts import phrases
+from duologue.evaluate.report.transcripts import phrases, topic
 from duologue.evaluate.report.wording import interval, percent
 
 if TYPE_CHECKING:
@@ -107,12 +107,14 @@ def _demo(result: "Demo") -> Blocks:
 
 def _dialogue(dialogue: Dialogue) -> Blocks:
     yield text(("A dialogue", "bold"), " with the trained system")
-    rows: list[Row] = [[("goal", "dim"), str(dialogue.goal)]]
+    yield _grid([[("goal", "dim"), str(dialogue.goal)]])
+    rows: list[Row] = []
     for turn in dialogue.turns:
         for side, colour, said in (("user", "cyan", turn.user), ("system", "green", turn.system)):
-            rows += [[(side, colour), "; ".join(map(str, phrases(said.acts))) or "says nothing"]]
+            words = "; ".join(map(str, phrases(said.acts, service := topic(said.acts))))
+            rows += [[(side, colour), (service, "dim"), words or "says nothing"]]
     if verdict := dialogue.verdict:
-        rows += [[("judge", "dim"), f"{verdict.outcome}. {wording.meaning(verdict.cause)}"]]
+        rows += [[("judge", "dim"), (verdict.outcome, "bold"), wording.meaning(verdict.cause)]]
     yield _grid(rows)
 
 

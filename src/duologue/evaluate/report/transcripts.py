@@ -24,8 +24,8 @@ _VERBS = {
     Intent.CONFIRM: "asks to confirm",
     Intent.SELECT: "asks which",
     Intent.PROPOSE: "offers to",
-    Intent.DONE: "reports success",
-    Intent.FAILED: "reports failure",
+    Intent.DONE: "says it succeeded",
+    Intent.FAILED: "says it failed",
     Intent.REQMORE: "asks if there is anything else",
     Intent.GREET: "says hello",
     Intent.THANK: "says thanks",
@@ -33,6 +33,14 @@ _VERBS = {
     Intent.BYE: "says goodbye",
     Intent.UNCLEAR: "says something unclear",
 }
+_JOINTS = {
+    Intent.AFFIRM: " to",
+    Intent.NEGATE: " to",
+    Intent.NOOFFER: " for",
+    Intent.DONE: " with",
+    Intent.FAILED: " with",
+}
+"""What joins a verb to its details, where it has any."""
 
 
 class Phrase(NamedTuple):
@@ -48,16 +56,25 @@ class Phrase(NamedTuple):
         return " ".join(filter(None, [self.verb, details, self.service and f"({self.service})"]))
 
 
-def phrases(acts: Iterable[Act]) -> list[Phrase]:
-    """
+def topic(acts: Iterable[Act]) -> str:
+    """The service that an utterance starts with."""
+    return next((act.service for act in acts if act.service), "")
+
+
+def phrases(acts: Iterable[Act], current: str = "") -> list[Phrase]:
+    """`current` is the service that the reader has been told of.
+
     >>> said = [Act("want", "inn", task="book"), Act("inform", "inn", "day", "dontcare")]
     >>> [str(phrase) for phrase in phrases([*said, Act("inform", "inn", "people", "2")])]
     ['wants to book (inn)', 'says day=any, people=2']
     """
-    grouped, topic = [], ""
+    grouped = []
     for (intent, service), group in groupby(acts, lambda act: (act.intent, act.service)):
-        grouped.append(Phrase(_VERBS.get(intent, intent), service * (service != topic), [*group]))
-        topic = service or topic
+        members, verb = list(group), _VERBS.get(intent, intent)
+        if any(detail(members[0])):
+            verb += _JOINTS.get(intent, "")
+        grouped.append(Phrase(verb, "" if service == current else service, members))
+        current = service or current
     return grouped
 
 

@@ -1,0 +1,62 @@
+"""Where a chart's marks go, in percentages, so that it fits any width and its type stays put."""
+
+from collections.abc import Sequence
+from math import ceil, floor, log10
+from typing import NamedTuple
+
+from duologue.evaluate.report.wording import rounded
+from duologue.runs.folder import Point
+
+_MAX_POINTS = 400
+
+
+class Tick(NamedTuple):
+    place: float
+    label: str
+
+
+class Chart(NamedTuple):
+    """A line, from the top left corner."""
+
+    points: list[tuple[float, float]]
+    x_ticks: list[Tick]
+    y_ticks: list[Tick]
+
+
+def learning_chart(curve: Sequence[Point], measure: str) -> Chart:
+    """One field of the points, against the turns trained."""
+    kept = curve[:: -ceil(len(curve) / _MAX_POINTS)][::-1]  # counted from the end, which must stay
+    xs, ys = [point.turns for point in kept], [getattr(point, measure) for point in kept]
+    is_rate = measure == "success"
+    across, up = steps(0, max(xs)), [0, 0.25, 0.5, 0.75, 1] if is_rate else steps(min(ys), max(ys))
+    right = max(xs) or 1
+
+    def height(y: float) -> float:
+        return round(100 * (up[-1] - y) / (up[-1] - up[0]), 2)
+
+    return Chart(
+        [(round(100 * x / right, 2), height(y)) for x, y in zip(xs, ys, strict=True)],
+        [Tick(round(100 * x / right, 2), abbreviated(x)) for x in across if x <= right],
+        [Tick(height(y), f"{y:.0%}" if is_rate else rounded(y)) for y in up],
+    )
+
+
+def steps(low: float, high: float) -> list[float]:
+    """A few round numbers that enclose a range.
+
+    >>> steps(-47.5, 72.1)
+    [-50, 0, 50, 100]
+    """
+    high = high if high > low else low + 1
+    power = 10 ** floor(log10((high - low) / 5))
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor * 5 >= high - low)
+    return [step * index for index in range(floor(low / step), ceil(high / step) + 1)]
+
+
+def abbreviated(number: float) -> str:
+    """
+    >>> [abbreviated(number) for number in (0, 50_000, 1_500_000)]
+    ['0', '50k', '1.5M']
+    """
+    size, suffix = next(((s, x) for s, x in ((1e6, "M"), (1e3, "k")) if number >= s), (1, ""))
+    return rounded(number / size) + suffix

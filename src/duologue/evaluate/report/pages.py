@@ -1,0 +1,52 @@
+"""Filling the templates."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from duologue.evaluate.report import charts, transcripts, wording
+from duologue.evaluate.results import Score
+from duologue.runs.folder import installed_versions
+
+
+@cache
+def environment() -> Environment:
+    """The report's macros, with the filters that they use, for any page that shows results."""
+    made = Environment(
+        loader=PackageLoader("duologue.evaluate.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    filters = (
+        charts.learning_chart,
+        transcripts.detail,
+        transcripts.lost,
+        transcripts.misheard,
+        transcripts.phrases,
+        transcripts.showpieces,
+        transcripts.spoken,
+        transcripts.topic,
+        wording.interval,
+        wording.meaning,
+        wording.overlap,
+        wording.percent,
+        wording.player,
+        wording.spaced,
+    )
+    made.filters |= {function.__name__: function for function in filters}
+    made.filters["thousands"] = "{:,}".format
+    return made
+
+
+def render_report(results: Sequence[Score]) -> str:
+    curves = {
+        name: measured
+        for result in results
+        for name, curve in getattr(result, "curves", {}).items()
+        if (measured := [point for point in curve if point.dialogues])
+    }
+    page = environment().get_template("report.html")
+    return page.render(results=results, curves=curves, versions=installed_versions())
