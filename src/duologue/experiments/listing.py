@@ -1,0 +1,48 @@
+"""What can be named on the command line."""
+
+from dataclasses import asdict, dataclass
+from importlib import import_module
+
+from duologue.agents.registry import AGENTS
+from duologue.agents.users.agenda import PERSONAS, Persona
+from duologue.corpora import FORMATS
+from duologue.domain.load import builtin_domains
+from duologue.evaluate.protocols import PROTOCOLS
+from duologue.learn.registry import METHODS
+
+
+@dataclass(frozen=True, kw_only=True)
+class Names:
+    """Each name, as it is typed, with a line about it."""
+
+    domains: dict[str, str]
+    users: dict[str, str]
+    personas: dict[str, str]
+    systems: dict[str, str]
+    methods: dict[str, str]
+    rules: dict[str, str]
+    formats: dict[str, str]
+
+
+def list_names() -> Names:
+    """The built-in domains, agents, methods, rules and corpus formats."""
+    return Names(
+        domains=builtin_domains(),
+        users={name: entry.summary for name, entry in AGENTS["user"].items()},
+        personas={f"agenda:{name}": _traits(persona) for name, persona in PERSONAS.items()},
+        systems={name: entry.summary for name, entry in AGENTS["system"].items()},
+        methods={name: method.summary for name, method in METHODS.items()},
+        rules={"default": "checks every offer, answer and transaction against the goal and tables"}
+        | {name: _summary(target) for name, target in PROTOCOLS.items()},
+        formats={name: _summary(target) for name, target in FORMATS.items()},
+    )
+
+
+def _traits(persona: Persona) -> str:
+    usual = asdict(Persona())
+    return ", ".join(f"{key}={x}" for key, x in asdict(persona).items() if x != usual[key])
+
+
+def _summary(target: str) -> str:
+    """The first line of the module that `module:name` lives in."""
+    return (import_module(target.partition(":")[0]).__doc__ or "").partition("\n")[0]

@@ -1,0 +1,128 @@
+"""What `bench` times. Run as a module, it does one workload and prints the figures as JSON."""
+
+import json
+import re
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from time import perf_counter
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import duologue
+from duologue.experiments.clerk import Clerk
+from duologue.experiments.random_table import write_random_table
+
+if TYPE_CHECKING:
+    from duologue.evaluate.results import Simulation
+
+
+class Job(NamedTuple):
+    domain: str
+    scratch: str
+    quick: bool
+    device: str
+
+    @property
+    def seconds(self) -> float:
+        """The least that a timed run lasts."""
+        return 0.1 if self.quick else 1.5
+
+    def path(self, name: str) -> Path:
+        return Path(self.scratch) / name
+
+
+class Speed(NamedTuple):
+    turns_per_second: float
+    success: float
+
+
+class Workload(NamedTuple):
+    description: str
+    run: Callable[[Job], Speed]
+
+
+def _long_enough(job: Job, **options: Any) -> "Simulation":
+    """The first run is a warm-up; later ones grow until one lasts long enough to time."""
+    usual = partial(duologue.simulate, domain=job.domain, threads=1, device=job.device, force=True)
+    play = partial(usual, **options)
+    result = play(n=100)
+    while True:
+        growth = min(1.3 * job.seconds / result.seconds, 50)
+        result = play(n=max(100, int(result.dialogues * growth)))
+        if result.seconds >= job.seconds:
+            return result
+
+
+def _simulating(job: Job, **options: Any) -> Speed:
+    result = _long_enough(job, **options)
+    return Speed(result.turns_per_second, result.success)
+
+
+def _searching_a_large_table(job: Job) -> Speed:
+    write_random_table(job.path("large/rows.csv"), 10_000 if job.quick else 200_000)
+    duologue.init(job.path("large"), job.path("large/rows.csv"))
+    return _simulating(job, domain=duologue.load_domain(job.path("large")))
+
+
+def _saving(job: Job) -> Speed:
+    return _simulating(job, save=job.path("saved.jsonl"))
+
+
+def _judging(job: Job) -> Speed:
+    file, domain = job.path("judged.jsonl"), duologue.load_domain(job.domain)
+    duologue.simulate(domain, n=1, save=file)
+    duologue.judge(file, domain)  # loads the kernels
+    played = _long_enough(job, save=file)
+    started = perf_counter()
+    success = duologue.judge(file, domain).success
+    return Speed(played.turns / (perf_counter() - started), success)
+
+
+def _training(job: Job) -> Speed:
+    seconds = 1 if job.quick else 20
+    run = duologue.train(
+        "ppo", job.domain, job.path("ppo"), seconds=seconds, threads=2, device=job.device
+    )
+    if not run.evaluation:
+        raise KeyboardInterrupt
+    return Speed(run.turns_per_second, run.evaluation.success)
+
+
+def _playing_a_policy(job: Job) -> Speed:
+    if not job.path("ppo").exists():
+        _training(job)
+    return _simulating(job, system=job.path("ppo"), threads=2)
+
+
+WORKLOADS = {
+    "rule": Workload("rule with agenda, one thread", _simulating),
+    "threads": Workload("the same on two threads", partial(_simulating, threads=2)),
+    "noise": Workload("one thread, noise 0.3", partial(_simulating, noise=0.3)),
+    "table": Workload("one thread, a large random table", _searching_a_large_table),
+    "python": Workload("a system in plain Python", partial(_simulating, system=Clerk)),
+    "save": Workload("playing and saving dialogues", _saving),
+    "judge": Workload("reading and judging them", _judging),
+    "ppo": Workload("PPO with updates, two threads", _training),
+    "policy": Workload("playing its policy, two threads", _playing_a_policy),
+}
+
+
+def _peak_megabytes() -> float | None:
+    """Linux's `ru_maxrss` starts from the parent's size, so there the peak is read from /proc."""
+    status = Path("/proc/self/status")
+    if status.exists() and (peak := re.search(r"VmHWM:\s*(\d+) kB", status.read_text())):
+        return int(peak[1]) * 1024 / 1e6
+    if sys.platform == "darwin":
+        import resource
+
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    return None
+
+
+if __name__ == "__main__":
+    try:
+        rate, success = WORKLOADS[sys.argv[1]].run(Job(*json.loads(sys.argv[2])))
+    except duologue.InputError as error:
+        sys.exit(str(error))
+    print(json.dumps({"value": rate, "success": success, "peak_megabytes": _peak_megabytes()}))
