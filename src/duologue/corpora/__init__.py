@@ -15,6 +15,8 @@ Importer = Callable[[Download, Path, ImportSummary], None]
 
 FORMATS = {
     "multiwoz": "duologue.corpora.multiwoz:write_domain",
+    "dstc2": "duologue.corpora.dstc2:write_domain",
+    "sgd": "duologue.corpora.sgd:write_domain",
 }
 
 

@@ -1,38 +1,34 @@
 """A corpus's files by name, however they were packed. Nothing is unpacked to disk."""
 
-import gzip
-import lzma
-import re
-import tarfile
-import zipfile
-import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import os
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
-from io import BytesIO
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
 import msgspec
+from msgspec import Raw
 
+from duologue.corpora.summary import ImportSummary
+from duologue.corpora.unpacking import Reader, Unpacker, reading
 from duologue.errors import InputError
 
 T = TypeVar("T")
-Reader = Callable[[], bytes]
 
-_TAR = re.compile(r"\.(tar(\.(gz|bz2|xz))?|tgz)$")
-_DEPTHS = ("*", "*/*", "*/*/*")
+_DEPTH = 5
 
 
 @dataclass(frozen=True)
 class File:
+    path: PurePosixPath
+    """As if each archive were unpacked into a folder of its name."""
     place: str
     """Its path, through any archive, as messages give it."""
     _read: Reader
 
     def read(self) -> bytes:
-        with _reading(self.place):
+        with reading(self.place):
             return self._read()
 
     def json(self, shape: type[T], content: bytes | None = None) -> T:
@@ -42,6 +38,12 @@ class File:
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
             raise InputError(f"{self.place}: {error}; download the file again") from None
 
+    def records(self, shape: type[T], summary: ImportSummary) -> Iterator[T]:
+        """The dialogues of a file that lists them. A bad one costs no others."""
+        for number, raw in enumerate(self.json(list[Raw]), 1):
+            if record := summary.decode(raw, shape, self.place, f"record {number}"):
+                yield record
+
 
 class Download:
     """A folder or an archive. Of two files with one name, the one nearer the top is used."""
@@ -50,65 +52,47 @@ class Download:
         if not path.exists():
             raise InputError(f"{path} does not exist; name the corpus's folder or archive")
         self.path = path
-        self._files: dict[str, File] = {}
-        inside = (found for depth in _DEPTHS for found in sorted(path.glob(depth)))
-        for file in filter(Path.is_file, inside if path.is_dir() else [path]):
-            with _reading(str(file)):
-                self._add(file.name, str(file), file.read_bytes)
+        top = Path(os.path.abspath(path))  # noqa: PTH100 (a link keeps its own name)
+        self._files = [
+            File(*member)
+            for file in (_walk(path, _DEPTH) if path.is_dir() else [path])
+            for member in Unpacker(str(file), file.stat().st_size).members(
+                (PurePosixPath(top / file.relative_to(path)), str(file), file.read_bytes)
+            )
+        ]
+        self._files.sort(key=lambda file: len(file.path.parts))
+        self._named: defaultdict[str, list[File]] = defaultdict(list)
+        for file in self._files:
+            self._named[file.path.name].append(file)
 
     def find(self, *names: str) -> File | None:
         """The first of these files that is there."""
-        return next((self._files[name] for name in names if name in self._files), None)
+        return next((self._named[name][0] for name in names if name in self._named), None)
 
     def need(self, *names: str) -> File:
         if file := self.find(*names):
             return file
-        raise InputError(
-            f"{self.path} holds no {' or '.join(names)}; "
-            "name a folder or archive that holds the whole corpus"
+        raise self.lacks(" or ".join(names))
+
+    def glob(self, pattern: str) -> dict[str, File]:
+        """The files whose paths end in the pattern, sorted by that ending."""
+        depth, found = pattern.count("/") + 1, dict[str, File]()
+        for file in self._files:
+            if file.path.match(pattern):
+                found.setdefault("/".join(file.path.parts[-depth:]), file)
+        return dict(sorted(found.items()))
+
+    def lacks(self, what: str) -> InputError:
+        return InputError(
+            f"{self.path} holds no {what}; name a folder or archive that holds the whole corpus"
         )
 
-    def _add(self, name: str, place: str, read: Reader) -> None:
-        if name.endswith(".zip"):
-            archive = zipfile.ZipFile(BytesIO(read()))
-            for member in sorted(archive.namelist(), key=lambda member: member.count("/")):
-                if not member.endswith("/") and not member.startswith("__MACOSX"):
-                    inner = PurePosixPath(member).name
-                    self._add(inner, f"{place}/{member}", partial(archive.read, member))
-        elif (stem := _TAR.sub("", name)) != name:
-            # Listing a tar means unpacking it, so one named after a single file is trusted.
-            if stem.endswith(".json"):
-                self._add(stem, place, partial(_tar_member, read, stem))
-                return
-            for path, content in _tar_members(read):
-                self._add(path.name, f"{place}/{path}", partial(bytes, content))
-        elif name.endswith(".gz"):
-            self._add(name.removesuffix(".gz"), place, lambda: gzip.decompress(read()))
-        else:
-            self._files.setdefault(name, File(place, read))
 
-
-def _tar_members(read: Reader) -> Iterator[tuple[PurePosixPath, bytes]]:
-    with tarfile.open(fileobj=BytesIO(read())) as archive:
-        for member in archive:
-            if member.isfile() and (content := archive.extractfile(member)):
-                yield PurePosixPath(member.name), content.read()
-
-
-def _tar_member(read: Reader, name: str) -> bytes:
-    for member, content in _tar_members(read):
-        if member.name == name:
-            return content
-    raise tarfile.ReadError(f"it holds no {name}")
-
-
-@contextmanager
-def _reading(place: str) -> Iterator[None]:
-    damage = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError)
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"cannot read {place}: {error.strerror or error}") from None
-    except damage as error:
-        reason = str(error).partition("\n")[0].rstrip(":")
-        raise InputError(f"cannot unpack {place}: {reason}; download it again") from None
+def _walk(folder: Path, depth: int) -> Iterator[Path]:
+    with reading(str(folder)):
+        entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
+    for entry in entries:
+        if entry.is_file():
+            yield entry
+        elif entry.is_dir() and depth > 1:
+            yield from _walk(entry, depth - 1)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from duologue.domain.goals import Goal, GoalTask
+from duologue.domain.schema import Kind, Ref
 
 Draft = dict[str, Any]
 """A part of `domain.yaml`."""
@@ -14,17 +15,18 @@ Values = tuple[str | None, ...]
 
 _RAREST_LINK = 0.05
 """A smaller chance than this cannot be told from the noise in a few hundred goals."""
+_FEWEST_REPEATS = 20
 
 
 def fill_statistics(draft: Draft, goals: Sequence[Goal], links: Iterable[Sources]) -> None:
     """Put counted weights and chances into a draft, with those of `links` that the goals show.
 
     In the draft, a task lists its slots, and a slot whose values are wanted has `values: {}`.
-    A service that no goal holds keeps its lists.
+    A task that no goal holds keeps its lists, and any entry that the draft's `goals` gives it.
     """
     draft["links"], linked = _count_links(links, goals)
     flows = Counter(", ".join(f"{t.service}.{t.task}" for t in goal.tasks) for goal in goals)
-    draft["goals"] = dict(flows.most_common())
+    draft["goals"] = dict(flows.most_common()) | draft.pop("goals", {})
 
     wanted = defaultdict(list)
     for goal in goals:
@@ -45,8 +47,9 @@ def fill_statistics(draft: Draft, goals: Sequence[Goal], links: Iterable[Sources
 def _fill_task(
     spec: Draft, tasks: list[GoalTask], name_slot: str | None, linked: Counter[str]
 ) -> None:
-    service = tasks[0].service
-    described = [task for task in tasks if name_slot not in task.values]
+    service, inputs = tasks[0].service, _inputs(spec)
+    # Where the name is one input among others, it does not stand in for them.
+    described = [task for task in tasks if name_slot in inputs or name_slot not in task.values]
     if "one_of" in spec:
         # What a link sets is not drawn, so it must not weigh in the draw.
         spec["one_of"] = {
@@ -61,16 +64,14 @@ def _fill_task(
         slot: _share(slot in task.requests for task in tasks if slot not in task.values)
         for slot in spec["answers"]
     }
-    rare: Draft
     if spec.get("kind") == "transaction":
-        fails = {slot: _share(slot in task.first for task in tasks) for slot in spec["required"]}
-        rare = {"fails": {slot: chance for slot, chance in fails.items() if chance}}
-    else:
-        rare = {
-            "by_name": _share(name_slot in task.values for task in tasks),
-            "relax": _share(bool(task.first) for task in described),
-        }
-    spec.update({key: value for key, value in rare.items() if value})
+        fails = {slot: _share(slot in task.first for task in tasks) for slot in inputs}
+        if any(fails.values()):
+            spec["fails"] = {slot: chance for slot, chance in fails.items() if chance}
+    elif inputs:
+        if name_slot:
+            spec["by_name"] = round(1 - len(described) / len(tasks), 2)
+        spec["relax"] = _share(bool(task.first) for task in described)
 
 
 def _share(events: Iterable[bool]) -> float:
@@ -87,10 +88,14 @@ def _count_links(
     """
     links: list[Draft] = []
     several = [(goal, set[str]()) for goal in goals if len(goal.tasks) > 1]
+    holding = defaultdict(list)
+    for goal, taken in several:
+        for service in {task.service for task in goal.tasks}:
+            holding[service].append((goal, taken))
     for sources in candidates:
         cases = [
             (offered, held, taken)
-            for goal, taken in several
+            for goal, taken in holding[_target_service(sources)]
             if taken.isdisjoint(sources)
             for offered, held in _offered_and_held(sources, goal)
         ]
@@ -104,13 +109,14 @@ def _count_links(
     return links, Counter(target for _, taken in several for target in taken)
 
 
+def _target_service(sources: Sources) -> str:
+    return next(iter(sources)).partition(".")[0]
+
+
 def _offered_and_held(sources: Sources, goal: Goal) -> Iterator[tuple[Values, Values]]:
     """If the link could apply: what it would give its targets, and what they hold."""
-    service = next(iter(sources)).partition(".")[0]
-    services = [task.service for task in goal.tasks]
-    if service not in services:
-        return
-    earlier = goal.tasks[: services.index(service)]
+    service = _target_service(sources)
+    earlier = goal.tasks[: [task.service for task in goal.tasks].index(service)]
     known = {f"{t.service}.{slot}": value for t in earlier for slot, value in t.values.items()}
     for task in goal.tasks[len(earlier) :]:
         # Whichever slot a chosen entity feeds, its value is known only by where it comes from.
@@ -131,3 +137,35 @@ def _equal_by_luck(offered: list[Values], held: list[Values], sources: Sources) 
         return 0.0  # no draw can come up with "the entity that the user chooses"
     draws = Counter(held)
     return sum(draws[values] for values in offered) / len(held)
+
+
+def shared_values(draft: Draft, goals: Iterable[Goal]) -> list[Sources]:
+    """Candidate links: slots that often repeat an earlier service's value, the commonest first."""
+    repeats: Counter[tuple[Ref, Ref]] = Counter()
+    for goal in goals:
+        holders = defaultdict[str, list[Ref]](list)
+        for task in goal.tasks:
+            for slot, value in task.values.items():
+                target = Ref(task.service, slot)
+                repeats.update((target, s) for s in holders[value] if s.service != task.service)
+                holders[value].append(target)
+
+    def kind(ref: Ref) -> Kind:
+        found = Kind(draft["services"][ref.service]["slots"][ref.name]["kind"])
+        return Kind.TEXT if found == Kind.CATEGORY else found
+
+    def is_input(ref: Ref) -> bool:
+        return any(ref.name in _inputs(t) for t in draft["services"][ref.service]["tasks"].values())
+
+    return [
+        {str(target): str(source)}
+        for (target, source), count in repeats.most_common()
+        if count >= _FEWEST_REPEATS
+        and kind(target) == kind(source)
+        and is_input(target)
+        and is_input(source)
+    ]
+
+
+def _inputs(spec: Draft) -> list[str]:
+    return [slot for key in ("required", "one_of", "optional") for slot in spec.get(key, ())]

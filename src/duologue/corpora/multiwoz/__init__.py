@@ -7,24 +7,20 @@ from pathlib import Path
 import msgspec
 from ruamel.yaml import YAML
 
+from duologue.corpora.corpus import write_folder
 from duologue.corpora.download import Download
 from duologue.corpora.multiwoz.dialogues import convert_dialogue
 from duologue.corpora.multiwoz.goals import candidate_links, convert_goal
 from duologue.corpora.multiwoz.lexicon import Lexicon
-from duologue.corpora.multiwoz.records import DialogueRecord, GoalRecord, Split, read_splits
+from duologue.corpora.multiwoz.records import DialogueRecord, GoalRecord, read_splits
 from duologue.corpora.multiwoz.tables import Row, read_cars, read_table
-from duologue.corpora.statistics import Draft, fill_statistics
+from duologue.corpora.statistics import Draft
 from duologue.corpora.summary import ImportSummary
-from duologue.corpora.writing import write_schema, write_table
+from duologue.corpora.writing import write_table
 from duologue.domain.dialogues import Dialogue
 from duologue.domain.goals import Goal
-from duologue.domain.jsonl import write_dialogues
-from duologue.errors import InputError
 
-_HEADING = """\
-Imported from MultiWOZ (Budzianowski et al. 2018), which keeps its own licence.
-Weights and chances are counted from {goals:,} goals, none of them from the test split.
-"""
+_CREDIT = "MultiWOZ (Budzianowski et al. 2018)"
 
 
 def write_domain(download: Download, folder: Path, summary: ImportSummary) -> None:
@@ -33,27 +29,19 @@ def write_domain(download: Download, folder: Path, summary: ImportSummary) -> No
     draft["services"]["taxi"]["slots"]["car"]["values"] = read_cars(download)
     lexicon = Lexicon(draft, tables)
 
-    goals: list[Goal] = []
-    reply_sizes: list[int] = []
+    splits: dict[str, list[Dialogue]] = {}
+    goals: dict[str, list[Goal]] = {}
     for name, split in read_splits(download).items():
         if split.has_acts:
-            dialogues = _write_dialogues(name, split, lexicon, folder, summary)
-            own = [dialogue.goal for dialogue in dialogues if dialogue.goal]
+            skip = partial(summary.skip, split.place)
+            records = split.decode(DialogueRecord, summary)
+            splits[name] = [convert_dialogue(id, record, lexicon, skip) for id, record in records]
+            own = [dialogue.goal for dialogue in splits[name]]
         else:
             summary.skip(split.place, f"{name} split", "splits without acts give no dialogues")
-            dialogues = []
             own = [convert_goal(r.goal, lexicon) for _, r in split.decode(GoalRecord, summary)]
-        if name != "test":
-            own = [goal for goal in own if goal.tasks]
-            summary.goals[name] = len(own)
-            goals += own
-            reply_sizes += (len(turn.system.acts) for d in dialogues for turn in d.turns)
-    if not goals:
-        raise InputError(f"{download.path} holds no goals outside the test split")
-    if reply_sizes:
-        draft["acts_per_turn"] = max(1, sorted(reply_sizes)[len(reply_sizes) * 95 // 100])
-    fill_statistics(draft, goals, candidate_links(lexicon))
-    write_schema(folder / "domain.yaml", draft, _HEADING.format(goals=len(goals)))
+        goals[name] = [goal for goal in own if goal and goal.tasks]
+    write_folder(folder, draft, _CREDIT, splits, goals, candidate_links(lexicon), summary)
 
 
 def _read_draft() -> Draft:
@@ -73,15 +61,3 @@ def _write_tables(download: Download, draft: Draft, folder: Path) -> dict[str, l
             tables[name] = read_table(download, name, columns)
             write_table(folder / service["table"], columns, tables[name])
     return tables
-
-
-def _write_dialogues(
-    name: str, split: Split, lexicon: Lexicon, folder: Path, summary: ImportSummary
-) -> list[Dialogue]:
-    skip = partial(summary.skip, split.place)
-    dialogues = [
-        convert_dialogue(id, record, lexicon, skip)
-        for id, record in split.decode(DialogueRecord, summary)
-    ]
-    summary.dialogues[name] = write_dialogues(folder / "dialogues" / f"{name}.jsonl.gz", dialogues)
-    return dialogues

@@ -1,7 +1,7 @@
 """The corpus's dialogues, with their states and the bookings that were really made."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import zip_longest
 
 from duologue.corpora.multiwoz.acts import ActReader, State
@@ -10,6 +10,7 @@ from duologue.corpora.multiwoz.labels import Label
 from duologue.corpora.multiwoz.lexicon import Lexicon
 from duologue.corpora.multiwoz.names import BOOK, slot_name
 from duologue.corpora.multiwoz.records import DialogueRecord, SourceTurn
+from duologue.corpora.summary import Skipper
 from duologue.domain.acts import DONTCARE, Intent
 from duologue.domain.dialogues import FORMAT, Call, Dialogue, Turn, Utterance
 from duologue.domain.verdicts import Ending
@@ -21,9 +22,7 @@ _ASSENT = re.compile(r"\b(book|reserv|ticket|yes|yeah|sure|ok|please)", re.IGNOR
 _TAG = re.compile(r"<[^>]*>")
 
 
-def convert_dialogue(
-    id: str, record: DialogueRecord, lexicon: Lexicon, skip: Callable[[str, str], None]
-) -> Dialogue:
+def convert_dialogue(id: str, record: DialogueRecord, lexicon: Lexicon, skip: Skipper) -> Dialogue:
     """`skip` is told the place and the reason of each label that our acts cannot carry."""
     turns: list[Turn] = []
 

@@ -8,6 +8,7 @@ from duologue.corpora.multiwoz.lexicon import Lexicon
 from duologue.corpora.multiwoz.names import BOOK, FIND, SERVICES, VENUES, slot_name
 from duologue.corpora.multiwoz.records import ServiceGoal, SourceGoal
 from duologue.corpora.statistics import Sources
+from duologue.corpora.wishes import differing
 from duologue.domain.acts import DONTCARE
 from duologue.domain.goals import Goal, GoalTask
 
@@ -51,12 +52,12 @@ def convert_goal(source: SourceGoal, lexicon: Lexicon) -> Goal:
             links = _taxi_ends([venue for venue in order if venue in VENUES], values, message)
             tasks.append(GoalTask(service, BOOK, values, requests, links=links))
             continue
-        first = _differing(_values(service, goal.fail_info, lexicon), values)
+        first = differing(_values(service, goal.fail_info, lexicon), values)
         # A first choice of name is a leftover of goal generation: no worker was ever shown it.
         first.pop("name", None)
         tasks.append(GoalTask(service, FIND, values, requests, first))
         if details := _values(service, goal.book, lexicon):
-            first = _differing(_values(service, goal.fail_book, lexicon), details)
+            first = differing(_values(service, goal.fail_book, lexicon), details)
             tasks.append(GoalTask(service, BOOK, details, ("reference",), first))
     return Goal(tuple(tasks))
 
@@ -68,10 +69,6 @@ def _values(service: str, given: Mapping[str, str | bool], lexicon: Lexicon) -> 
         if isinstance(value, str) and lexicon.has(service, slot := slot_name(service, spelling))
     }
     return {slot: value for slot, value in values.items() if value not in ("", DONTCARE)}
-
-
-def _differing(first: dict[str, str], final: dict[str, str]) -> dict[str, str]:
-    return {slot: value for slot, value in first.items() if final.get(slot, value) != value}
 
 
 def _taxi_ends(venues: list[str], values: dict[str, str], message: str) -> dict[str, str]:

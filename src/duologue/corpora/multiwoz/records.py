@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
-import msgspec
 from msgspec import Raw, Struct
 
 from duologue.corpora.download import Download, File
@@ -66,13 +65,9 @@ class Split:
         return any(b'"dialog_act"' in bytes(raw) for raw in list(self.records.values())[:50])
 
     def decode(self, shape: type[T], summary: ImportSummary) -> Iterator[tuple[str, T]]:
-        decoder: msgspec.json.Decoder[Any] = msgspec.json.Decoder(shape)
-        for name, raw in list(self.records.items()):
-            try:
-                yield name, decoder.decode(raw)
-            except (msgspec.DecodeError, UnicodeError) as error:
-                del self.records[name]
-                summary.skip(self.place, f"{name} ({error})", "malformed dialogues")
+        for name, raw in self.records.items():
+            if record := summary.decode(raw, shape, self.place, name):
+                yield name, record
 
 
 def read_splits(download: Download) -> dict[str, Split]:

@@ -1,0 +1,80 @@
+"""A table while it is being put together, with the searches that importers need."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+
+from duologue.domain.acts import DONTCARE
+from duologue.domain.schema import Kind, Match
+from duologue.domain.values import fold, magnitude
+
+Row = dict[str, str]
+
+_key = lru_cache(1 << 16)(fold)
+
+
+class Rows:
+    """Each distinct row once, numbered in the order of adding."""
+
+    def __init__(self, columns: Iterable[str], bounds: Mapping[str, Match] | None = None) -> None:
+        self.columns = list(columns)
+        self.bounds = {slot: m for slot, m in (bounds or {}).items() if slot in self.columns}
+        """The columns that are searched by a limit, and not by equality."""
+        self.rows: list[Row] = []
+        self._numbers: dict[tuple[str | None, ...], int] = {}
+        self._holders: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
+
+    def cells(self, values: Mapping[str, str]) -> Row:
+        """Those of the values that a row could hold."""
+        return {s: v for s in self.columns if (v := values.get(s)) and v != DONTCARE}
+
+    def add(self, values: Mapping[str, str]) -> int:
+        number = self._numbers.setdefault(tuple(map(values.get, self.columns)), len(self.rows))
+        if number == len(self.rows):
+            self.rows.append(self.cells(values))
+            for slot, value in self.rows[-1].items():
+                self._holders[slot, _key(value)].add(number)
+        return number
+
+    def find(self, facts: Mapping[str, str]) -> int | None:
+        """The row that is just this, or else the first of which the facts are true."""
+        exact = self._numbers.get(tuple(map(facts.get, self.columns)))
+        return min(self._holding(self.cells(facts)), default=None) if exact is None else exact
+
+    def place(self, facts: Mapping[str, str]) -> int:
+        """A row of which the facts are true. One is added if need be."""
+        number = self.find(facts)
+        return self.add(facts) if number is None else number
+
+    def search(self, constraints: Mapping[str, str]) -> list[int]:
+        """The rows that would satisfy a user."""
+        equal = self.cells(constraints)
+        limits = {slot: equal.pop(slot) for slot in self.bounds if slot in equal}
+        return sorted(
+            number
+            for number in self._holding(equal)
+            if all(self._within(number, slot, limit) for slot, limit in limits.items())
+        )
+
+    def _holding(self, cells: Row) -> Iterable[int]:
+        holders = sorted((self._holders[s, _key(v)] for s, v in cells.items()), key=len)
+        return set.intersection(*holders) if holders else range(len(self.rows))
+
+    def _within(self, number: int, slot: str, limit: str) -> bool:
+        kind = Kind.TIME if ":" in limit else Kind.NUMBER
+        actual, bound = magnitude(kind, self.rows[number].get(slot, "")), magnitude(kind, limit)
+        if actual is None or bound is None:
+            return False
+        return actual >= bound if self.bounds[slot] == Match.AT_LEAST else actual <= bound
+
+
+def vote(claims: Iterable[tuple[str, str, str]]) -> dict[str, Row]:
+    """A row for each name in the (name, slot, value) claims, of the values claimed most often.
+
+    >>> vote([("otter", "area", "west"), ("otter", "area", "east"), ("otter", "area", "east")])
+    {'otter': {'area': 'east'}}
+    """
+    rows: defaultdict[str, Row] = defaultdict(dict)
+    for (name, slot, value), _ in Counter(claims).most_common():
+        rows[name].setdefault(slot, value)
+    return dict(sorted(rows.items()))
