@@ -18,6 +18,7 @@ _REMEDIES = {
     errno.EDQUOT: "free some space, or write to another disk",
     errno.EACCES: "change its permissions, or choose another path",
     errno.EPERM: "change its permissions, or choose another path",
+    errno.EEXIST: "a folder is needed there, so choose another path",
     errno.EROFS: "choose a path that can be written",
 }
 

@@ -24,8 +24,8 @@ _VERBS = {
     Intent.CONFIRM: "asks to confirm",
     Intent.SELECT: "asks which",
     Intent.PROPOSE: "offers to",
-    Intent.DONE: "says it succeeded",
-    Intent.FAILED: "says it failed",
+    Intent.DONE: "reports success",
+    Intent.FAILED: "reports failure",
     Intent.REQMORE: "asks if there is anything else",
     Intent.GREET: "says hello",
     Intent.THANK: "says thanks",
@@ -37,8 +37,8 @@ _JOINTS = {
     Intent.AFFIRM: " to",
     Intent.NEGATE: " to",
     Intent.NOOFFER: " for",
-    Intent.DONE: " with",
-    Intent.FAILED: " with",
+    Intent.DONE: ":",
+    Intent.FAILED: ":",
 }
 """What joins a verb to its details, where it has any."""
 
