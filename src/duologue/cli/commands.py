@@ -102,7 +102,7 @@ def import_corpus(
 
     Args:
         format: One of the formats that `duologue list` names.
-        path: The corpus as its makers publish it: a folder or an archive.
+        path: The corpus, as a folder or an archive. Without it, the corpus is downloaded.
         out: The folder to write.
     """
     with Meter(f"Importing {format}"):
