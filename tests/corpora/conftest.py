@@ -1,8 +1,14 @@
 """An invented corpus in the layout of MultiWOZ's makers."""
 
 import json
+from collections import Counter
 
 import pytest
+
+from duologue.corpora import import_corpus
+from duologue.domain.jsonl import read_dialogues
+from duologue.domain.load import load_domain
+from duologue.engine.replay import regrade
 
 VENUE = {"address": "1 mill lane", "postcode": "cb11aa", "phone": "01223000001"}
 HOTEL = VENUE | {"type": "guesthouse", "internet": "yes", "price": {"single": "40"}}
@@ -132,3 +138,39 @@ def tiny(tmp_path):
     (folder / "valListFile.txt").write_text("STAY.json\n")
     (folder / "testListFile.txt").write_text("SECRET.json\n")
     return folder
+
+
+class Imported:
+    """An import's summary, domain and dialogues. Those with goals have the judge's verdict."""
+
+    def __init__(self, format, path, folder):
+        self.summary = import_corpus(format, path, folder)
+        self.folder, self.domain = folder, load_domain(folder)
+        files = sorted((folder / "dialogues").iterdir())
+        self.dialogues = {d.id: d for file in files for d in read_dialogues(file)}
+        judged = regrade(self.domain, [d for d in self.dialogues.values() if d.goal])
+        self.dialogues |= {dialogue.id: dialogue for dialogue in judged}
+
+    def acts(self, id):
+        """Each utterance's acts as one line, the user's and the system's by turns."""
+        sides = (side for turn in self.dialogues[id].turns for side in (turn.user, turn.system))
+        return [" ".join(map(str, side.acts)) for side in sides]
+
+    def skips(self):
+        return Counter(skip.reason for skip in self.summary.skipped)
+
+
+@pytest.fixture
+def imported(tmp_path):
+    """Writes an invented corpus's files as JSON, if it is given them, and imports it."""
+
+    def run(format, source):
+        if isinstance(source, dict):
+            for name, content in source.items():
+                file = tmp_path / "source" / name
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_text(content if isinstance(content, str) else json.dumps(content))
+            source = tmp_path / "source"
+        return Imported(format, source, tmp_path / "imported")
+
+    return run

@@ -1,10 +1,13 @@
 """Public corpora, imported as domain folders."""
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from pkgutil import resolve_name
 
 from duologue.corpora.download import Download
+from duologue.corpora.sources import fetch
 from duologue.corpora.summary import ImportSummary
 from duologue.domain.load import load_domain
 from duologue.errors import InputError, choices
@@ -17,21 +20,40 @@ FORMATS = {
     "multiwoz": "duologue.corpora.multiwoz:write_domain",
     "dstc2": "duologue.corpora.dstc2:write_domain",
     "sgd": "duologue.corpora.sgd:write_domain",
+    "m2m": "duologue.corpora.m2m:write_domain",
+    **dict.fromkeys(
+        ["unified", "camrest", "woz", "kvret"], "duologue.corpora.unified:write_domain"
+    ),
 }
 
 
 def import_corpus(
-    format: str, path: PathLike, out: PathLike, *, force: bool = False
+    format: str, path: PathLike | None, out: PathLike, *, force: bool = False
 ) -> ImportSummary:
-    """Turn the corpus at `path`, a folder or an archive, into the domain folder `out`."""
+    """Turn the corpus at `path`, a folder or an archive, into the domain folder `out`.
+
+    With no path, the corpus is downloaded from its makers into the user's cache.
+    """
     if format not in FORMATS:
         raise InputError(f"there is no corpus format {format!r}; {choices(format, FORMATS)}")
     check_free_folder(Path(out), force)
-    download = Download(Path(path))
     importer: Importer = resolve_name(FORMATS[format])
     summary = ImportSummary(format=format, folder=str(out))
-    with atomic_folder(Path(out)) as scratch:
+    download = Download(fetch(format, summary) if path is None else Path(path))
+    with atomic_folder(Path(out)) as scratch, _collector_paused():
         importer(download, scratch, summary)
         services = load_domain(scratch).services  # a folder that does not load is never left
     summary.services = {name: len(s.table) if s.table else None for name, s in services.items()}
     return summary
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """An import keeps millions of objects, which the cycle collector would scan over and over."""
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()

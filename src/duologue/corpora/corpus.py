@@ -1,5 +1,6 @@
 """A corpus in our terms, and the domain folder that is made of it."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,16 +9,17 @@ from textwrap import fill
 from typing import Any
 
 from duologue.corpora.outline import Outline, draft_service
+from duologue.corpora.rows import is_value
 from duologue.corpora.statistics import Draft, Sources, fill_statistics, shared_values
 from duologue.corpora.summary import ImportSummary
 from duologue.corpora.wishes import InexpressibleError, rebuild_goal
 from duologue.corpora.writing import write_schema, write_table
 from duologue.domain import spec
+from duologue.domain.acts import Act
 from duologue.domain.dialogues import FORMAT, Dialogue, Turn
 from duologue.domain.goals import Goal
 from duologue.domain.jsonl import write_dialogues
 from duologue.domain.schema import MAX_TURNS
-from duologue.domain.values import is_dontcare, is_unknown
 from duologue.domain.verdicts import Ending
 from duologue.errors import InputError
 
@@ -36,6 +38,11 @@ class Corpus:
     summary: ImportSummary
     splits: defaultdict[str, list[Dialogue]] = field(default_factory=lambda: defaultdict(list))
 
+    def __post_init__(self) -> None:
+        for name in self.services:
+            if not re.fullmatch(r"\w[\w &-]*", name):  # it also names the table's file
+                raise InputError(f"{name!r} cannot name a service; rename it in the corpus")
+
     def add(
         self,
         split: str,
@@ -44,15 +51,26 @@ class Corpus:
         turns: list[Turn],
         meta: dict[str, Any],
         goal: Goal | None = None,
-    ) -> None:
+    ) -> Dialogue:
         """Keep a dialogue. Without a goal, it gets the one that its acts and states show."""
+        for number, turn in enumerate(turns):
+            for act in self._drop_strays(turn):
+                self.summary.skip(file, f"{id} turn {number}: {act}", "slots that no task has")
         try:
             goal = goal or rebuild_goal(turns, self.services, meta.get("scope", ""))
         except InexpressibleError as error:
             self.summary.skip(file, id, f"goals of dialogues that {error}")
-        self.splits[SPLITS[split]].append(
-            Dialogue(format=FORMAT, id=id, goal=goal, turns=turns, ending=Ending.GOODBYE, meta=meta)
+        dialogue = Dialogue(
+            format=FORMAT, id=id, goal=goal, turns=turns, ending=Ending.GOODBYE, meta=meta
         )
+        self.splits[SPLITS[split]].append(dialogue)
+        return dialogue
+
+    def _drop_strays(self, turn: Turn) -> Iterator[Act]:
+        for acts in (turn.user.acts, turn.user.heard or [], turn.system.acts):
+            for act in [a for a in acts if a.slot and a.slot not in self.services[a.service].slots]:
+                acts.remove(act)
+                yield act
 
     def write(self, folder: Path) -> None:
         splits = {name: self.splits[name] for name in ("train", "val", "test") if self.splits[name]}
@@ -120,7 +138,7 @@ def _values_seen(
     for name, held in splits.items():
         closed = {(service, slot) for service in seen for slot in seen[service] if name == "test"}
         for (service, slot, value), count in Counter(_values(held)).items():
-            if (service, slot) not in closed and not is_unknown(value) and not is_dontcare(value):
+            if (service, slot) not in closed and is_value(value):
                 seen[service][slot][value] += count
     return seen
 

@@ -59,8 +59,8 @@ def draft_service(name: str, outline: Outline, seen: Mapping[str, Counter[str]])
             description=task.description,
             required=task.required,
             optional=task.optional,
+            answers=task.answers,
         )
-        | {"answers": task.answers}
         for task_name, task in outline.tasks.items()
     }
     return _given(**service)

@@ -1,16 +1,19 @@
 """A table while it is being put together, with the searches that importers need."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 
-from duologue.domain.acts import DONTCARE
 from duologue.domain.schema import Kind, Match
-from duologue.domain.values import fold, magnitude
+from duologue.domain.values import NOT_VALUES, fold, magnitude
 
 Row = dict[str, str]
 
 _key = lru_cache(1 << 16)(fold)
+
+
+def is_value(text: str) -> bool:
+    return _key(text) not in NOT_VALUES
 
 
 class Rows:
@@ -21,25 +24,42 @@ class Rows:
         self.bounds = {slot: m for slot, m in (bounds or {}).items() if slot in self.columns}
         """The columns that are searched by a limit, and not by equality."""
         self.rows: list[Row] = []
-        self._numbers: dict[tuple[str | None, ...], int] = {}
+        self._numbers: dict[tuple[tuple[str, str], ...], int] = {}
         self._holders: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
+
+    @classmethod
+    def of(
+        cls,
+        slots: Iterable[str],
+        rows: Collection[Mapping[str, str]],
+        bounds: Mapping[str, Match] | None = None,
+        keep: str | None = None,
+    ) -> "Rows":
+        """These rows, under `keep` and those of the slots that any of them fills."""
+        filled = {slot for row in rows for slot, value in row.items() if is_value(value)}
+        table = cls((slot for slot in slots if slot in filled or slot == keep), bounds)
+        for row in rows:
+            table.add(row)
+        return table
 
     def cells(self, values: Mapping[str, str]) -> Row:
         """Those of the values that a row could hold."""
-        return {s: v for s in self.columns if (v := values.get(s)) and v != DONTCARE}
+        return {s: v for s in self.columns if is_value(v := values.get(s, ""))}
 
     def add(self, values: Mapping[str, str]) -> int:
-        number = self._numbers.setdefault(tuple(map(values.get, self.columns)), len(self.rows))
+        row = self.cells(values)
+        number = self._numbers.setdefault(tuple(row.items()), len(self.rows))
         if number == len(self.rows):
-            self.rows.append(self.cells(values))
-            for slot, value in self.rows[-1].items():
+            self.rows.append(row)
+            for slot, value in row.items():
                 self._holders[slot, _key(value)].add(number)
         return number
 
     def find(self, facts: Mapping[str, str]) -> int | None:
         """The row that is just this, or else the first of which the facts are true."""
-        exact = self._numbers.get(tuple(map(facts.get, self.columns)))
-        return min(self._holding(self.cells(facts)), default=None) if exact is None else exact
+        row = self.cells(facts)
+        exact = self._numbers.get(tuple(row.items()))
+        return min(self._holding(row), default=None) if exact is None else exact
 
     def place(self, facts: Mapping[str, str]) -> int:
         """A row of which the facts are true. One is added if need be."""

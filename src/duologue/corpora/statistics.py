@@ -60,15 +60,16 @@ def _fill_task(
         spec["optional"] = {
             slot: _share(slot in task.values for task in described) for slot in spec["optional"]
         }
-    spec["answers"] = {
-        slot: _share(slot in task.requests for task in tasks if slot not in task.values)
-        for slot in spec["answers"]
-    }
+    if "answers" in spec:
+        spec["answers"] = {
+            slot: _share(slot in task.requests for task in tasks if slot not in task.values)
+            for slot in spec["answers"]
+        }
     if spec.get("kind") == "transaction":
         fails = {slot: _share(slot in task.first for task in tasks) for slot in inputs}
         if any(fails.values()):
             spec["fails"] = {slot: chance for slot, chance in fails.items() if chance}
-    elif inputs:
+    elif inputs:  # these two have defaults, so even a 0 is written
         if name_slot:
             spec["by_name"] = round(1 - len(described) / len(tasks), 2)
         spec["relax"] = _share(bool(task.first) for task in described)

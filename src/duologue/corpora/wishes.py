@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from duologue.corpora.outline import Outline
-from duologue.corpora.rows import Rows
+from duologue.corpora.rows import Row, Rows
 from duologue.domain.acts import DONTCARE, Act, Intent
 from duologue.domain.dialogues import Call, Turn
 from duologue.domain.goals import Goal, GoalTask
@@ -154,3 +154,10 @@ class _Wishes:
 def differing(first: Mapping[str, str], final: Mapping[str, str]) -> dict[str, str]:
     """The first choices that were given up for others."""
     return {slot: value for slot, value in first.items() if final.get(slot, value) != value}
+
+
+def first_choice(values: Row, turns: Iterable[Turn], service: str, table: Rows) -> Row:
+    """What a user who had been set these constraints tried first, and no row could give."""
+    states = (turn.state.get(service, {}) for turn in turns if turn.state)
+    tried = (differing(table.cells(state), values) for state in states)
+    return next((each for each in tried if each and not table.search(values | each)), {})

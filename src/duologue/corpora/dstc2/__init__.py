@@ -11,7 +11,7 @@ from duologue.corpora.dstc2.turns import FIND, SERVICE, SLOTS, convert_turns, fa
 from duologue.corpora.outline import Outline, TaskOutline
 from duologue.corpora.rows import Rows, vote
 from duologue.corpora.summary import ImportSummary
-from duologue.corpora.wishes import differing
+from duologue.corpora.wishes import first_choice
 from duologue.domain.dialogues import Turn
 from duologue.domain.goals import Goal, GoalTask
 
@@ -28,12 +28,10 @@ _DESCRIPTIONS = {
 
 def write_domain(download: Download, folder: Path, summary: ImportSummary) -> None:
     records = list(read_records(download, summary))
-    table = Rows(_DESCRIPTIONS)
-    for row in vote(_claims(records)).values():
-        table.add(row)
+    table = Rows.of(_DESCRIPTIONS, vote(_claims(records)).values(), keep="name")
     find = TaskOutline(
         description="find a restaurant",
-        optional=["food", "area", "price"],
+        optional=[slot for slot in ("food", "area", "price") if slot in table.columns],
         answers=table.columns[1:],
     )
     restaurant = Outline(
@@ -77,6 +75,5 @@ def _goal(source: SourceGoal, turns: list[Turn], table: Rows) -> Goal:
     """The caller's instructions. Only their text has the first choice, so the labels give it."""
     values = table.cells({SLOTS.get(slot, slot): value for slot, value in source.constraints})
     requests = tuple(SLOTS[slot] for slot in source.request_slots if slot in SLOTS)
-    tried = (differing(table.cells(turn.state[SERVICE]), values) for turn in turns if turn.state)
-    first = next((each for each in tried if each and not table.search(values | each)), {})
+    first = first_choice(values, turns, SERVICE, table)
     return Goal((GoalTask(SERVICE, FIND, values, requests, first),))

@@ -13,7 +13,8 @@ from duologue.corpora.multiwoz.dialogues import convert_dialogue
 from duologue.corpora.multiwoz.goals import candidate_links, convert_goal
 from duologue.corpora.multiwoz.lexicon import Lexicon
 from duologue.corpora.multiwoz.records import DialogueRecord, GoalRecord, read_splits
-from duologue.corpora.multiwoz.tables import Row, read_cars, read_table
+from duologue.corpora.multiwoz.tables import read_cars, read_table
+from duologue.corpora.rows import Row
 from duologue.corpora.statistics import Draft
 from duologue.corpora.summary import ImportSummary
 from duologue.corpora.writing import write_table

@@ -7,7 +7,7 @@ from functools import cache
 from rapidfuzz import fuzz, process
 
 from duologue.corpora.multiwoz.names import VENUES
-from duologue.corpora.multiwoz.tables import Row
+from duologue.corpora.rows import Row
 from duologue.corpora.statistics import Draft
 from duologue.domain.acts import DONTCARE, UNKNOWN
 from duologue.domain.values import fold, format_magnitude, is_dontcare, magnitude, yes_or_no

@@ -5,10 +5,9 @@ from typing import Any
 
 from duologue.corpora.download import Download
 from duologue.corpora.multiwoz.names import slot_name
+from duologue.corpora.rows import Row
 from duologue.domain.values import is_unknown
 from duologue.errors import InputError
-
-Row = dict[str, str]
 
 # Goals ask for these, but the makers' own files leave them out.
 _SHARED_CELLS = {

@@ -10,7 +10,7 @@ from duologue.corpora.sgd.records import IntentSchema, Record, Schema, intents_n
 from duologue.domain.schema import Match
 
 _NAME = re.compile(r"title|(?!.*(station|airport|theater)).*_name")
-_BOUNDS = {"rating": Match.AT_LEAST}
+_BOUNDS = {"rating": Match.AT_LEAST, "pickup_time": Match.AT_MOST}  # a car may be ready early
 
 
 def outline_services(
@@ -37,10 +37,8 @@ def _outline(schema: Schema, intents: list[IntentSchema], rows: list[Row]) -> Ou
     sought = {slot for s in searches for slot in (*s.required_slots, *s.optional_slots)}
     # An option of a transaction, such as subtitles, is no fact about a row, though results echo it.
     options = {slot for i in intents if i.is_transactional for slot in i.optional_slots} - sought
-    filled = {slot for row in rows for slot in row} - options
-    table = Rows((slot.name for slot in schema.slots if slot.name in filled), _BOUNDS)
-    for row in rows:
-        table.add(row)
+    slots = (slot.name for slot in schema.slots if slot.name not in options)
+    table = Rows.of(slots, rows, {slot: match for slot, match in _BOUNDS.items() if slot in sought})
     names = (s for s in table.columns if _NAME.fullmatch(s) and all(s in row for row in rows))
     name_slot = next(names, None)
     return Outline(

@@ -41,10 +41,6 @@ def convert_turns(
         for frame in system.frames:
             if thread := threads.get(frame.service):
                 turn.system.acts += thread.reply(frame, system.utterance, turn.calls)
-        for side in (turn.user, turn.system):
-            for act in [a for a in side.acts if a.slot and a.slot not in services[a.service].slots]:
-                side.acts.remove(act)
-                skip_here(str(act), "slots that no task has")
         turn.state = {name: values for name, values in state.items() if values}
         turns.append(turn)
     for thread in threads.values():
@@ -233,7 +229,13 @@ class _Thread:
     def _report(self, call: Call, request: ServiceCall, results: list[Row]) -> Iterator[Act]:
         """A transaction on a row that was never offered, as when it goes by name, offers it."""
         if table := self.outline.table:
-            facts = table.cells(request.parameters | (results[0] if results else {}))
+            asked, result = (
+                table.cells(request.parameters),
+                table.cells(results[0] if results else {}),
+            )
+            facts = (
+                result | asked if call.ok else asked | result
+            )  # a failure returns an alternative
             last = self.entities[-1].row if self.entities else {}
             if not facts.items() <= last.items() and self._turn_to(facts, request.method):
                 self.entities[-1].real = bool(results)
