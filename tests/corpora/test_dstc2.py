@@ -52,7 +52,12 @@ def files():
             [act("inform", this="dontcare")],
             final,
         ),
-        exchange([act("offer", name=otter), thai], "where", [act("request", slot="addr")], final),
+        exchange(
+            [act("offer", name=otter), act("inform", food="thai", pricerange="cheap")],
+            "where",
+            [act("request", slot="addr")],
+            final,
+        ),
         exchange(
             [act("offer", name=otter), act("inform", addr="1 weir lane")],
             "bye",
@@ -73,7 +78,8 @@ def test_the_system_opens_and_the_caller_has_the_last_word(imported, files):
         "inform(restaurant.food=thai)",
         "request(restaurant.price) count(restaurant=2)",
         "inform(restaurant.price=dontcare)",
-        "offer(restaurant.name=the otter) inform(restaurant.food=thai)",
+        "offer(restaurant.name=the otter) inform(restaurant.food=thai) "
+        "inform(restaurant.price=cheap)",
         "request(restaurant.address)",
         "offer(restaurant.name=the otter) inform(restaurant.address=1 weir lane)",
         "bye()",

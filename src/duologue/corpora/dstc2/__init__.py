@@ -74,6 +74,6 @@ def _claims(records: Iterable[Record]) -> Iterator[tuple[str, str, str]]:
 def _goal(source: SourceGoal, turns: list[Turn], table: Rows) -> Goal:
     """The caller's instructions. Only their text has the first choice, so the labels give it."""
     values = table.cells({SLOTS.get(slot, slot): value for slot, value in source.constraints})
-    requests = tuple(SLOTS[slot] for slot in source.request_slots if slot in SLOTS)
+    requests = tuple(SLOTS[s] for s in source.request_slots if SLOTS.get(s) in table.columns)
     first = first_choice(values, turns, SERVICE, table)
     return Goal((GoalTask(SERVICE, FIND, values, requests, first),))
