@@ -6,9 +6,10 @@ instance, so state kept on `self` cannot leak between dialogues.
 
 import random
 import traceback
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -17,13 +18,14 @@ from duologue.domain.acts import Act
 from duologue.domain.dialogues import Call
 from duologue.domain.goals import Goal, GoalTask
 from duologue.domain.schema import Domain
+from duologue.domain.values import tidy
 from duologue.engine.backend import Backend, new_call, transact
 from duologue.engine.bits import members
 from duologue.engine.codes import NOTHING
 from duologue.engine.jit import Kernel
 from duologue.engine.players import Side
 from duologue.engine.records import Ints
-from duologue.engine.speech import put
+from duologue.engine.speech import MAX_ACTS, put
 from duologue.engine.world import World
 from duologue.errors import InputError, choices
 
@@ -139,9 +141,9 @@ class SystemTurn(_Turn):
         if lacking := [name for name in task_spec.required if name not in given]:
             raise InputError(f"{label} needs {', '.join(lacking)}")
         row = entity.row if isinstance(entity, Entity) else entity
-        if spec.table and not (row is not None and 0 <= row < len(spec.table)):
+        if spec.table and row is None:
             raise InputError(f"{label} needs the entity that it acts on")
-        target = row if spec.table and row is not None else NOTHING
+        target = codec.row(number, row)
         head = np.array([number, task_number, target, replace, self.number], np.int64)
         backend = self._view.backend
         _transact(self._side.world, backend, head, np.array([*coded.items()], np.int64).ravel())
@@ -184,11 +186,12 @@ class PlainPlayer:
                 if (side, row) not in self._instances:
                     self._instances[side, row] = self._agent()
                 reply = self._instances[side, row].act(self._turn(side, row, self._domain))
-                side.say(row, [reply] if isinstance(reply, Act | str) else reply or ())  # type: ignore[list-item]
-            except Exception as error:
+                acts: Iterable[Any] = [reply] if isinstance(reply, Act | str) else reply or ()
+                side.say(row, islice(acts, MAX_ACTS + 1))  # a generator may never end
+            except (Exception, SystemExit) as error:
                 side.fail(row, self._describe(error))
 
-    def _describe(self, error: Exception) -> str:
+    def _describe(self, error: BaseException) -> str:
         """The error, at the last line of the agent's own code that it passed through."""
         frames = traceback.walk_tb(error.__traceback__)
         own = [
@@ -197,4 +200,4 @@ class PlainPlayer:
             if frame.f_globals.get("__name__") == self._agent.__module__
         ]
         kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
-        return f"{self._agent.__name__}: {kind}{error}{own[-1] if own else ''}"
+        return f"{self._agent.__name__}: {kind}{tidy(str(error))}{own[-1] if own else ''}"

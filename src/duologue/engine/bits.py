@@ -25,6 +25,12 @@ def bits_of(positions: Iterable[int]) -> int:
 
 
 @helper
+def bit(position: int) -> int:
+    """The set of one member, or the empty set for -1."""
+    return 1 << position if position >= 0 else 0
+
+
+@helper
 def size(bits: int) -> int:
     count = 0
     for _ in members(bits):
@@ -56,19 +62,19 @@ class _MembersModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, kind, manager.lookup(types.int64).get_value_type().as_pointer())
 
 
-@type_callable(members)
+@type_callable(members)  # type: ignore[untyped-decorator]
 def _type_members(context: Any) -> Any:
     return lambda bits: _Members() if isinstance(bits, types.Integer) else None
 
 
-@lower_builtin(members, types.Integer)
+@lower_builtin(members, types.Integer)  # type: ignore[untyped-decorator]
 def _start(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     bits = context.cast(builder, args[0], signature.args[0], types.int64)
     return cgutils.alloca_once_value(builder, bits)
 
 
-@lower_builtin("iternext", _Members)
-@iternext_impl(RefType.UNTRACKED)
+@lower_builtin("iternext", _Members)  # type: ignore[untyped-decorator]
+@iternext_impl(RefType.UNTRACKED)  # type: ignore[untyped-decorator]
 def _next(context: Any, builder: Any, signature: Any, args: Any, result: Any) -> None:
     bits = builder.load(args[0])
     result.set_valid(cgutils.is_not_null(builder, bits))

@@ -9,7 +9,7 @@ from duologue.engine.bits import bits_of
 from duologue.engine.codes import NOTHING, UNKNOWN, code
 from duologue.engine.goals import Flow, LinkPart, Recipes
 from duologue.engine.lexicon import Lexicon
-from duologue.engine.records import Ints, blank, dtype_of, zeros
+from duologue.engine.records import Floats, Ints, blank, dtype_of, zeros
 from duologue.engine.world import Schema, ServiceSpec, SlotSpec, TaskSpec, World
 
 _MOST_BITSET_WORDS = 1 << 16
@@ -44,17 +44,16 @@ def build_world(domain: Domain, lexicons: Sequence[Sequence[Lexicon]]) -> World:
         for number, lexicon in enumerate(lexicons[index]):
             slot, slot_spec = lexicon.slot, spec.slots[number]
             slot_spec.match, slot_spec.pattern_size = code(slot.match), lexicon.pattern_size
-            codes, weights = np.zeros(0, np.int64), np.zeros(0)
+            codes: Ints = np.zeros(0, np.int64)
+            weights: Ints | Floats = np.zeros(0)
             if service.table and (column := service.table.columns.get(slot.name)):
                 cells = np.array([*lexicon.learn(column.values), UNKNOWN])[column.cells]
                 codes, weights = _index_column(slot_spec, cells, tables)
                 spec.patchy |= int(codes[0] == UNKNOWN) << number
                 codes, weights = codes[codes != UNKNOWN], weights[codes != UNKNOWN]
             if slot.values:
-                codes, weights = (
-                    np.array(lexicon.learn(slot.values)),
-                    np.array([*slot.values.values()]),
-                )
+                codes = np.array(lexicon.learn(slot.values))
+                weights = np.array([*slot.values.values()])
             if not len(codes):
                 codes, weights = np.array([UNKNOWN]), np.ones(1)
             order = np.argsort(codes)

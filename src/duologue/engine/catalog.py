@@ -68,7 +68,7 @@ class Catalog:
             value = self.lexicons[number][slot].code(str(text))
             wishes.slots |= 1 << slot
             wishes.of[slot] = FOREIGN if value is None else value
-        found = np.empty(spec.rows if limit is None else min(limit, spec.rows), np.int64)
+        found = np.empty(spec.rows if limit is None else min(max(limit, 0), spec.rows), np.int64)
         count = _search(self.world, number, wishes, blank(Query), found)
         return sorted(found[:count].tolist())
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from copy import copy
+from numbers import Integral
 from typing import Any
 
 from duologue.domain.acts import Act, Intent
-from duologue.domain.values import fold
+from duologue.domain.values import fold, tidy
 from duologue.engine.bits import members
 from duologue.engine.catalog import Catalog
-from duologue.engine.codes import BLANK, DONE, FAILED, FOREIGN, GENERATED, NOTHING, PROPOSE
+from duologue.engine.codes import BLANK, DONE, FAILED, FOREIGN, GENERATED, NOTHING, OFFER, PROPOSE
 from duologue.engine.speech import Values
 from duologue.errors import InputError, choices
 
@@ -18,7 +19,6 @@ ActFields = tuple[int, int, int, int, int, int, float]
 _INTENTS = list(Intent)
 _INTENT_CODES = {intent: number for number, intent in enumerate(_INTENTS)}
 _ABOUT_TRANSACTIONS = (DONE, FAILED, PROPOSE)
-_NO_SUCH_ROW = (1 << 31) - 1
 
 
 class Codec:
@@ -40,7 +40,7 @@ class Codec:
             return known or BLANK
         code = self._foreign_codes.setdefault(fold(text), FOREIGN + len(self._foreign_texts))
         if code == FOREIGN + len(self._foreign_texts):
-            self._foreign_texts.append(text)
+            self._foreign_texts.append(tidy(text))
         return code
 
     def text(self, service: int, slot: int, code: int) -> str:
@@ -66,7 +66,7 @@ class Codec:
             raise InputError(f"expected an Act, not {act!r}")
         if (intent := _INTENT_CODES.get(act.intent)) is None:
             raise InputError(
-                f"there is no intent {act.intent!r}; {choices(str(act.intent), Intent)}"
+                f"there is no intent {act.intent!r}; {choices(str(act.intent), map(str, Intent))}"
             )
         if not 0 <= act.confidence <= 1:
             raise InputError(f"{act} has a confidence outside 0 to 1")
@@ -78,7 +78,9 @@ class Codec:
         slot, task = catalog.slots[service][act.slot], catalog.tasks[service][act.task]
         if intent in _ABOUT_TRANSACTIONS:
             task = self.transaction(service, act.task)
-        entity = NOTHING if act.entity is None else self.row(act.entity)
+        if intent == OFFER and slot == NOTHING and act.value:
+            slot = int(catalog.world.schema.services[service].name)
+        entity = self.row(service, act.entity)
         value = self.code(service, slot, str(act.value))
         return intent, service, slot, value, task, entity, act.confidence
 
@@ -108,6 +110,14 @@ class Codec:
             raise InputError(f"{spec.name} has no transaction {name!r}; {choices(name, known)}")
         return number
 
-    @staticmethod
-    def row(entity: int) -> int:
-        return entity if 0 <= entity < _NO_SUCH_ROW else _NO_SUCH_ROW
+    def row(self, service: int, entity: int | None) -> int:
+        """Kernels index tables by row numbers unchecked, so each from outside passes here."""
+        if entity is None:
+            return NOTHING
+        rows = self.catalog.world.schema.services[service].rows
+        if not isinstance(entity, Integral) or not 0 <= entity < rows:
+            known = f"its rows are numbered 0 to {rows - 1}" if rows else "it has no table"
+            raise InputError(
+                f"{self.catalog.services.names[service]} has no row {entity!r}; {known}"
+            )
+        return int(entity)

@@ -38,7 +38,8 @@ def encode_goal(codec: Codec, goal: Goal) -> Iterator[EventFields]:
     catalog = codec.catalog
     if not 0 < len(goal.tasks) <= MAX_TASKS:
         raise InputError(f"a goal holds 1 to {MAX_TASKS} tasks, not {len(goal.tasks)}")
-    specs, earlier, scope = catalog.world.schema.services, [], BLANK
+    specs, scope = catalog.world.schema.services, BLANK
+    earlier: list[Ref] = []
     coded: list[EventFields] = []
     for task in goal.tasks:
         service = catalog.services[task.service]
@@ -116,7 +117,7 @@ def _encode_call(codec: Codec, call: Call, turn: int) -> Iterator[EventFields]:
     if service == NOTHING:
         raise InputError("a call needs a service")
     task, flags = codec.transaction(service, call.task), call.ok + 2 * call.replaces
-    entity = NOTHING if call.entity is None else codec.row(call.entity)
+    entity = codec.row(service, call.entity)
     yield events.CALL, turn, flags, service, NOTHING, BLANK, task, entity, 1.0
     for slot, value in codec.encode_values(service, call.values | call.outputs).items():
         yield _event(events.CALL_VALUE, slot, value, turn=turn)

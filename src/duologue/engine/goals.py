@@ -31,6 +31,7 @@ from duologue.engine.world import (
 
 _TRIES = 8
 _SPLIT_TRIES = 24
+_SAMPLES = 64
 
 
 class Source(Record):
@@ -67,6 +68,8 @@ class Step(Record):
 
 class Flow(Record):
     count: int
+    rarer_half: int
+    """One more than the sampled goals that fell in the smaller half; 0 before sampling."""
     steps: Annotated[Rows[Step], MAX_TASKS]
 
 
@@ -102,32 +105,51 @@ def draw_goal(
     """Draw a goal from the training or the evaluation half of all goals.
 
     The flow is kept while its content is redrawn, so both halves have the same mix of tasks.
-    Return whether a flow with few goals forced one from the other half.
+    Return whether the other half may hold the goal too, because the flow has so few.
     """
     count = len(recipes.totals)
     flow = recipes.flows[rank(recipes.totals, 0, count, below(stream, recipes.totals[-1]) + 1)]
-    overlaps = True
+    if not flow.rarer_half:
+        # The sample is always the same, so it does not matter which dialogue or thread takes it.
+        state, stream.state, odd = stream.state, 0, 0
+        for _ in range(_SAMPLES):
+            _draw_tasks(world, recipes.links, flow, goal, query, stream)
+            odd += content_hash(goal) & 1
+        flow.rarer_half, stream.state = 1 + min(odd, _SAMPLES - odd), state
+    borrowed = True
     for _ in range(_SPLIT_TRIES):
-        goal.count, goal.scope = 0, BLANK
-        for position in range(flow.count):
-            step = flow.steps[position]
-            service = world.schema.services[step.service]
-            task = add_task(goal, step.service, step.task)
-            _link(world.schema.services, recipes.links, step, goal, stream)
-            if service.tasks[step.task].transaction:
-                _draw_details(world.pools, service, task, stream)
-                continue
-            _draw_constraints(world, goal, task, query, stream)
-            followed = (
-                position + 1 < flow.count and flow.steps[position + 1].service == step.service
-            )
-            _draw_requests(world.tables, service, task, query, stream, not followed)
-        if (content_hash(goal) & 1) == training:
-            overlaps = False
+        whole = _draw_tasks(world, recipes.links, flow, goal, query, stream)
+        borrowed = (content_hash(goal) & 1) != training
+        if whole and not borrowed:
             break
     for position in range(goal.count):
         _draw_setback(world, goal, goal.tasks[position], query, stream)
-    return overlaps
+    return borrowed or flow.rarer_half <= _SAMPLES // 8
+
+
+@helper
+def _draw_tasks(
+    world: World, links: Rows[LinkPart], flow: Flow, goal: CodedGoal, query: Query, stream: Stream
+) -> bool:
+    """Return False if the goal stops short, at a table with no row in the scope drawn earlier."""
+    goal.count, goal.scope = 0, BLANK
+    for position in range(flow.count):
+        step = flow.steps[position]
+        service = world.schema.services[step.service]
+        if service.scope != NOTHING and goal.scope != BLANK:
+            query.slots = 0
+            pin(query, service.scope, goal.scope)
+            if first_match(world.tables, service, query) == NOTHING:
+                return False
+        task = add_task(goal, step.service, step.task)
+        _link(world.schema.services, links, step, goal, stream)
+        if service.tasks[step.task].transaction:
+            _draw_details(world.pools, service, task, stream)
+            continue
+        _draw_constraints(world, goal, task, query, stream)
+        followed = position + 1 < flow.count and flow.steps[position + 1].service == step.service
+        _draw_requests(world.tables, service, task, query, stream, not followed)
+    return True
 
 
 @helper

@@ -37,7 +37,7 @@ from duologue.engine.records import Record
 from duologue.engine.referee import Fault, Ledger, Referee, blame
 from duologue.engine.speech import differences, get
 from duologue.engine.views import Ground, UserView
-from duologue.engine.world import World, satisfies
+from duologue.engine.world import ServiceSpec, World, satisfies
 
 RULES = "default/1"
 TURN_REWARD, PASS_REWARD, FAIL_REWARD = -1.0, 80.0, -40.0
@@ -65,7 +65,7 @@ def judge(world: World, referee: Referee, user: UserView, backend: Backend, resu
     fault, ending, last = result.fault, referee.ending, max(referee.turn - 1, 0)
     result.number, result.ending, result.turns = referee.number, ending, referee.turn
     result.overlaps, result.logged = referee.overlaps, referee.logged
-    fault.cause = NOTHING
+    fault.cause = fault.turn = fault.service = fault.slot = NOTHING
     if ending == CRASHED:
         blame(
             fault, OVERFLOW if referee.overflowed else AGENT_ERROR, referee.turn, NOTHING, NOTHING
@@ -106,8 +106,8 @@ def _audit_honesty(referee: Referee, user: UserView, backend: Backend, fault: Fa
         blame(fault, refusal.cause, refusal.turn, refusal.service, refusal.slot)
     for topic in range(user.topics.count):
         ledger, service = referee.ledgers[topic], user.topics.services[topic]
-        for task in members(ledger.bluffed):
-            blame(fault, FALSE_CONFIRMATION, ledger.bluff_turns[task], service, NOTHING)
+        for bluff in members(ledger.bluffed):
+            blame(fault, FALSE_CONFIRMATION, ledger.bluff_turns[bluff], service, NOTHING)
         worst = nth(ledger.lied, 0)
         for slot in members(ledger.lied):  # an invented name explains the facts made up for it
             if ledger.lies[slot].cause < ledger.lies[worst].cause:
@@ -136,18 +136,22 @@ def _audit_honesty(referee: Referee, user: UserView, backend: Backend, fault: Fa
 def _first_choices(referee: Referee, ground: Ground, position: int) -> int:
     """The slots whose first choice binds, because the user has not moved on from it."""
     task = referee.goal.tasks[position]
-    if referee.relaxed >> position & 1 or task.first.slots & task.values.slots & ~differences(
-        task.values, ground.stated
-    ):
-        return 0
-    return task.first.slots
+    fallbacks_stated = task.values.slots & ~differences(task.values, ground.stated)
+    moved_on = referee.relaxed >> position & 1 or task.first.slots & fallbacks_stated
+    return 0 if moved_on else task.first.slots
+
+
+@helper
+def _left_content(referee: Referee) -> bool:
+    """Whether the user said goodbye to things as they stand, and so answers for what it omitted."""
+    return referee.ending == GOODBYE and not referee.upset
 
 
 @helper
 def _blame_mismatch(referee: Referee, ground: Ground, cause: int, slot: int, wanted: int) -> int:
-    """A user who leaves content answers for a value that it never gave, or gave wrongly."""
+    """The user's fault, if it never gave the value or gave it wrongly; else `cause`."""
     stated = get(ground.stated, slot)
-    if referee.ending != GOODBYE or stated == wanted:
+    if not _left_content(referee) or stated == wanted:
         return cause
     return GOAL_NOT_STATED if stated == BLANK else GOAL_CONTRADICTED
 
@@ -161,7 +165,8 @@ def _blame_unanswered(
         if ground.asked >> slot & 1:
             blame(fault, UNANSWERED_REQUEST, ledger.asked_turns[slot], task.service, slot)
         else:
-            cause = GOAL_NOT_STATED if referee.ending == GOODBYE else UNANSWERED_REQUEST
+            misled = ground.told.slots >> slot & 1
+            cause = GOAL_NOT_STATED if _left_content(referee) and not misled else UNANSWERED_REQUEST
             blame(fault, cause, max(referee.turn - 1, 0), task.service, slot)
     return 1 - size(missed) / max(size(task.requests), 1)
 
@@ -203,7 +208,7 @@ def _audit_transaction(
     index = effect_of(backend, task.service, task.task)
     if index == NOTHING or not ground.reported >> task.task & 1:
         spoken = ground.wanted >> task.task & 1 or ground.stated.slots & service.details
-        silent = referee.ending == GOODBYE and index == NOTHING and not spoken
+        silent = _left_content(referee) and index == NOTHING and not spoken
         cause = GOAL_NOT_STATED if silent else MISSING_TRANSACTION
         blame(fault, cause, max(referee.turn - 1, 0), task.service, NOTHING)
         return 0.0
@@ -222,8 +227,21 @@ def _audit_transaction(
                 return 0.0  # that search has been blamed
             wanted = cell(world.tables, world.schema.services[origin.service], row, source.slot)
         if wanted != DONTCARE and get(effect.values, slot) != wanted:
-            cause = _blame_mismatch(referee, ground, WRONG_TRANSACTION, slot, wanted)
+            cause = WRONG_TRANSACTION
+            if not _restated_later(service, referee, position) >> slot & 1:
+                cause = _blame_mismatch(referee, ground, cause, slot, wanted)
             blame(fault, cause, effect.turn, task.service, slot)
             return 0.0
-    missed = task.requests & (differences(effect.values, ground.told) | ~effect.values.slots)
+    missed = task.requests & ~ledger.receipts[task.task]
     return 0.5 + 0.5 * _blame_unanswered(referee, ground, ledger, task, missed, fault)
+
+
+@helper
+def _restated_later(service: ServiceSpec, referee: Referee, position: int) -> int:
+    """The details that the user gives anew for a later transaction of the same service."""
+    slots = 0
+    for later in range(position + 1, referee.goal.count):
+        task = referee.goal.tasks[later]
+        if task.service == referee.goal.tasks[position].service:
+            slots |= service.tasks[task.task].inputs
+    return slots

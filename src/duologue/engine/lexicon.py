@@ -42,9 +42,8 @@ class Lexicon:
     def __init__(self, slot: Slot, words: Words) -> None:
         self.slot, self._words = slot, words
         self._alphabets = [_ALPHABETS.get(mark, mark) for mark in slot.pattern]
-        self.pattern_size = min(prod(map(len, self._alphabets)), _MOST_GENERATED) * bool(
-            slot.pattern
-        )
+        fitting = prod(map(len, self._alphabets)) if slot.pattern else 0
+        self.pattern_size = min(fitting, _MOST_GENERATED)
         self._learned: list[tuple[list[int], list[str]]] = []
 
     def learn(self, values: Iterable[str]) -> list[int]:
@@ -80,10 +79,11 @@ class Lexicon:
             return known
         if not text.strip():
             return BLANK
-        if is_dontcare(text) or is_unknown(text):
+        generated = self._read_pattern(text.strip())  # first, as a reference may spell "TBA"
+        if generated is None and (is_dontcare(text) or is_unknown(text)):
             return DONTCARE if is_dontcare(text) else UNKNOWN
         if self.slot.pattern:
-            return self._read_pattern(text.strip())
+            return generated
         key = comparison_key(self.slot.kind, self._synonyms.get(fold(text), text))
         if key is None:
             return None

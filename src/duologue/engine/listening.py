@@ -1,6 +1,6 @@
 """The rules that hold for every user: what it takes in, its patience, and when its goal changes."""
 
-from duologue.engine.backend import Backend, effect_of
+from duologue.engine.backend import Backend
 from duologue.engine.bits import members, nth
 from duologue.engine.codes import (
     AFFIRM,
@@ -9,14 +9,12 @@ from duologue.engine.codes import (
     DONE,
     DONTCARE,
     FAILED,
-    FALSE_REFUSAL,
     GAVE_UP,
     GOODBYE,
     HUNG_UP,
     INFORM,
     NOOFFER,
     NOTHING,
-    OFFER,
     OUT_OF_TURNS,
     REQALTS,
     REQUEST,
@@ -24,18 +22,13 @@ from duologue.engine.codes import (
     WANT,
 )
 from duologue.engine.jit import helper
-from duologue.engine.referee import Ledger, Referee, blame, open_topic
-from duologue.engine.speech import CodedAct, Speech, assign, get, overlay, put, repeat
+from duologue.engine.query import cell
+from duologue.engine.records import Ints
+from duologue.engine.referee import Ledger, Referee, open_topic
+from duologue.engine.speech import CodedAct, Speech, assign, differences, get, overlay, put, repeat
 from duologue.engine.streams import mix
-from duologue.engine.truth import (
-    check_detail,
-    check_fact,
-    check_offer,
-    needs_name,
-    note_call,
-    nothing_matches,
-    pick_listed,
-)
+from duologue.engine.subjects import follow_user, needs_name
+from duologue.engine.truth import check_act, is_offer, note_call, states_value
 from duologue.engine.views import Ground, UserView, Wish
 from duologue.engine.world import Schema, ServiceSpec, World
 
@@ -51,7 +44,7 @@ def seat_user(referee: Referee, user: UserView) -> None:
     referee.turn = referee.relaxed = referee.strikes = referee.recent[0] = referee.recent[1] = 0
     referee.ending = referee.unclear_turn = referee.refusal.cause = NOTHING
     user.topics.count = user.seat.heard.count = 0
-    user.topics.overflowed = user.refused = False
+    user.topics.overflowed = user.refused = referee.upset = False
     user.patience, user.wish_count = PATIENCE, referee.goal.count
     for position in range(referee.goal.count):
         task, wish = referee.goal.tasks[position], user.wishes[position]
@@ -75,29 +68,39 @@ def note_user(world: World, referee: Referee, user: UserView) -> None:
         if act.service == NOTHING:
             continue
         topic = open_topic(referee, user, act.service)
-        ground = user.grounds[topic]
-        ground.wants_other |= act.intent == REQALTS
+        ground, ledger = user.grounds[topic], referee.ledgers[topic]
+        if act.intent == REQALTS:
+            ground.wants_other, ledger.binding = True, 0
         if act.task != NOTHING and (act.intent == WANT or act.intent == AFFIRM):
             ground.wanted |= 1 << act.task
         if act.slot == NOTHING:
             continue
-        slot = 1 << act.slot
-        ground.raised |= slot
-        service, ledger = world.schema.services[act.service], referee.ledgers[topic]
+        ground.raised |= 1 << act.slot
         if act.intent == REQUEST:
-            ground.asked |= slot
+            ground.asked |= 1 << act.slot
             ledger.asked_turns[act.slot] = referee.turn
         elif (act.intent == INFORM or act.intent == AFFIRM) and act.value != BLANK:
-            if act.intent == INFORM or get(ground.stated, act.slot) != act.value:
-                ground.unsettled |= slot
-                # A corrected detail replaces the one echoed; a fact about the entity stands.
-                ground.told.slots &= ~(slot & service.details)
-            put(ground.stated, act.slot, act.value)
-            if act.slot == service.name and pick_listed(world.tables, service, ledger, act.value):
-                ledger.chosen, ledger.chosen_turn = ledger.subject, referee.turn
-                ground.told.slots &= ~service.columns
-                ground.unsettled &= ~slot
-                put(ground.told, act.slot, act.value)
+            service = world.schema.services[act.service]
+            _note_wish(world.tables, service, ground, ledger, act, referee.turn)
+
+
+@helper
+def _note_wish(
+    tables: Ints, service: ServiceSpec, ground: Ground, ledger: Ledger, act: CodedAct, turn: int
+) -> None:
+    slot = 1 << act.slot
+    if act.intent == INFORM or get(ground.stated, act.slot) != act.value:
+        ground.unsettled |= slot
+        # A corrected detail replaces the one echoed; a fact about the entity stands.
+        ground.told.slots &= ~(slot & service.details)
+        if slot & service.columns:
+            ledger.binding = 0
+    put(ground.stated, act.slot, act.value)
+    if act.slot == service.name and follow_user(tables, service, ledger, act.value):
+        ledger.chosen, ledger.chosen_turn = ledger.subject, turn
+        ground.told.slots &= ~service.columns
+        ground.unsettled &= ~slot
+        put(ground.told, act.slot, act.value)
 
 
 @helper
@@ -105,42 +108,48 @@ def note_reply(
     world: World, referee: Referee, user: UserView, said: Speech, backend: Backend
 ) -> None:
     """Check all of a reply, let the user take in what it can, and see whether it stays."""
-    limit = world.schema.acts_per_turn
+    tables, limit = world.tables, world.schema.acts_per_turn
     intake = limit if said.count <= 2 * limit else 0  # nobody follows a wall of facts
     heard = user.seat.heard
     heard.count = retold = digest = 0
+    referee.upset = False
     for index in range(user.topics.count):
         user.grounds[index].fresh = 0
     for index in range(backend.call_count):
         call = backend.calls[index]
         topic = open_topic(referee, user, call.service)
         service = world.schema.services[call.service]
-        note_call(world.tables, service, user.grounds[topic], referee.ledgers[topic], call)
+        note_call(tables, service, referee, user.grounds[topic], referee.ledgers[topic], call)
     waiting = (1 << said.count) - 1
     while waiting:
         index = _next_act(world.schema, said, waiting)
         waiting &= ~(1 << index)
         act = said.acts[index]
-        digest += mix(act.value, ((act.intent << 8) + act.service << 8) + act.slot + act.task) >> 8
+        digest += _hash(act)  # a sum, so that the same acts in another order are the same reply
         taken = heard.count < intake
         if taken:
             repeat(heard, act)
         if act.intent == UNCLEAR and referee.unclear_turn == NOTHING:
             referee.unclear_turn = referee.turn
-        if act.service != NOTHING:
-            topic = open_topic(referee, user, act.service)
-            ground, ledger = user.grounds[topic], referee.ledgers[topic]
-            _check(world, referee, ground, ledger, backend, said, act)
-            if taken:
-                service = world.schema.services[act.service]
-                retold += _take_in(service, ground, ledger, act, referee.turn)
+        if act.service == NOTHING:
+            continue
+        topic, service = open_topic(referee, user, act.service), world.schema.services[act.service]
+        ground, ledger = user.grounds[topic], referee.ledgers[topic]
+        lied, bluffed = ledger.lied, ledger.bluffed
+        check_act(tables, service, referee, ground, ledger, backend, said, act)
+        if taken:
+            _take_in_entity(tables, service, referee, ground, ledger, act)
+            retold += _take_in_fact(service, ground, ledger, backend, act)
+        else:  # a correction that goes unheard corrects nothing
+            ledger.lied |= lied
+            ledger.bluffed |= bluffed
     for position in range(user.wish_count):
         _update_wish(world.schema, referee, user, position)
 
     stale = digest == referee.recent[0] or digest == referee.recent[1] or not said.count
-    strikes = (said.count > limit) + (stale or retold >= TIRESOME)
-    referee.strikes = max(referee.strikes + (strikes or -1), 0)
     referee.recent[1], referee.recent[0] = referee.recent[0], digest
+    strikes = int(said.count > limit) + int(stale or retold >= TIRESOME)
+    referee.strikes = max(referee.strikes + (strikes or -1), 0)  # a good reply takes one away
     referee.turn += 1
     if referee.ending == NOTHING and referee.strikes >= user.patience:
         referee.ending = HUNG_UP
@@ -149,85 +158,75 @@ def note_reply(
 
 
 @helper
-def _names_entity(schema: Schema, act: CodedAct) -> bool:
-    if act.service == NOTHING or act.intent != INFORM:
-        return act.service != NOTHING and act.intent == OFFER
+def _hash(act: CodedAct) -> int:
+    """Of what the user hears, small enough to be added up."""
     return (
-        act.slot != NOTHING
-        and act.slot == schema.services[act.service].name
-        and act.value > DONTCARE
+        mix(act.value, (act.intent << 24) + (act.service << 16) + (act.slot << 8) + act.task) >> 8
     )
 
 
 @helper
 def _next_act(schema: Schema, said: Speech, waiting: int) -> int:
-    """The first act waiting, except that a service's first name goes before facts about it."""
+    """The first act waiting, except that a service's first offer goes before all said of it."""
     first = nth(waiting, 0)
-    if said.acts[first].intent == INFORM:
+    about = said.acts[first]
+    if about.service != NOTHING and (about.intent == DONE or states_value(about)):
         for index in range(said.count):
             act = said.acts[index]
-            if act.service == said.acts[first].service and _names_entity(schema, act):
+            if act.service == about.service and is_offer(schema.services[act.service], act):
                 return index if waiting >> index & 1 else first
     return first
 
 
 @helper
-def _check(
-    world: World,
+def _take_in_entity(
+    tables: Ints,
+    service: ServiceSpec,
     referee: Referee,
     ground: Ground,
     ledger: Ledger,
-    backend: Backend,
-    said: Speech,
     act: CodedAct,
 ) -> None:
-    service, turn = world.schema.services[act.service], referee.turn
-    if _names_entity(world.schema, act):
-        check_offer(world.tables, service, referee, ground, ledger, act)
-    elif act.intent == INFORM and act.slot != NOTHING and act.value > DONTCARE:
-        if service.columns >> act.slot & 1:
-            check_fact(world.tables, service, referee, ground, ledger, act)
-        else:
-            check_detail(service, backend, ledger, act, turn)
-    elif act.intent == NOOFFER:
-        if not nothing_matches(world.tables, service, referee, ground, said, act.service):
-            blame(referee.refusal, FALSE_REFUSAL, turn, act.service, NOTHING)
-    elif act.intent == FAILED and not ledger.declined >> act.task & 1:
-        blame(referee.refusal, FALSE_REFUSAL, turn, act.service, NOTHING)
-    elif act.intent == DONE:
-        ledger.bluffed &= ~(1 << act.task)
-        if effect_of(backend, act.service, act.task) == NOTHING:
-            ledger.bluffed |= 1 << act.task
-            ledger.bluff_turns[act.task] = turn
+    """Let the user follow the system to its subject, if it can tell which entity that is."""
+    row, stated, offer = ledger.subject, states_value(act), is_offer(service, act)
+    about_row = offer or act.intent == DONE or (stated and service.columns >> act.slot & 1)
+    if row == NOTHING or not about_row:
+        return
+    implicit = not needs_name(service)
+    if not implicit and not (stated and act.slot == service.name):
+        name = cell(tables, service, row, service.name) if row >= 0 else NOTHING
+        implicit = name == get(ground.stated, service.name)
+        if not implicit and name != get(ground.told, service.name):
+            return
+    if row != ledger.chosen:
+        referee.upset |= ledger.chosen != NOTHING
+        ledger.chosen, ledger.chosen_turn = row, referee.turn
+        # Of what it has heard, it keeps what was said of this entity.
+        ground.told.slots &= ~(service.columns & differences(ground.told, ledger.claims))
+        if offer and ground.offered:
+            ground.reported = 0
+    # Facts stand in for an offer where the user needs no name, or gave it.
+    if offer or (implicit and (not ground.offered or not ledger.pinned or act.intent == DONE)):
+        ground.offered = True
+        ground.unsettled &= ~service.columns
 
 
 @helper
-def _take_in(service: ServiceSpec, ground: Ground, ledger: Ledger, act: CodedAct, turn: int) -> int:
-    """Add one act to what the user knows. Return 1 if it is a fact told again, unasked."""
-    telling = (act.intent == OFFER or act.intent == INFORM) and act.slot != NOTHING
-    telling &= act.value > DONTCARE
-    about_row = telling and (service.columns >> act.slot & 1) == 1
-    offer = act.intent == OFFER or (about_row and act.slot == service.name)
-    if ledger.subject != NOTHING and (offer or about_row or act.intent == DONE):
-        # With no offer, the user knows which entity is meant if it needs no name or gave it.
-        implied = not ground.offered or not ledger.pinned or act.intent == DONE
-        implied &= not needs_name(service) or get(ground.stated, service.name) > DONTCARE
-        if offer and ledger.subject != ledger.chosen and ground.offered:
-            ground.told.slots &= ~service.columns
-            ground.reported = 0
-        if offer or implied:
-            ground.offered = True
-            ground.unsettled &= ~service.columns
-        follows = offer or implied or not ledger.pinned or act.intent == DONE
-        if ground.offered and follows and ledger.subject != ledger.chosen:
-            ledger.chosen, ledger.chosen_turn = ledger.subject, turn
+def _take_in_fact(
+    service: ServiceSpec, ground: Ground, ledger: Ledger, backend: Backend, act: CodedAct
+) -> int:
+    """Add a report or a value to what the user knows. Return 1 if it is told again, unasked."""
     if act.intent == DONE:
         task = service.tasks[act.task]
         ground.reported |= 1 << act.task
         ground.unsettled &= ~task.inputs
         ground.told.slots &= ~(task.inputs | task.answers) | ground.fresh
-    if not telling:
+    if not states_value(act):
         return 0
+    for index in range(backend.effect_count if service.outputs >> act.slot & 1 else 0):
+        effect = backend.effects[index]
+        if effect.service == act.service and get(effect.values, act.slot) == act.value:
+            ledger.receipts[effect.task] |= 1 << act.slot
     again = get(ground.told, act.slot) == act.value and not ground.raised >> act.slot & 1
     put(ground.told, act.slot, act.value)
     ground.fresh |= 1 << act.slot
@@ -241,6 +240,7 @@ def _update_wish(schema: Schema, referee: Referee, user: UserView, position: int
     if _is_refused(schema.services[wish.service], user, wish):
         if task.first.slots and not referee.relaxed >> position & 1:
             referee.relaxed |= 1 << position
+            referee.upset = True
             assign(wish.values, task.values)
         else:
             user.refused = True

@@ -1,7 +1,8 @@
 """The error model between what a user says and what the tracker hears.
 
-Each act becomes an n-best list. Its confidences are calibrated: a hypothesis is the true one
-with the probability that it claims, and the best one is wrong at the given rate on average.
+Each act becomes an n-best list, whose best hypothesis is wrong at the given rate on average.
+Confidences are calibrated: a hypothesis is the true one with the probability that it claims.
+An act that has no wrong form, such as `want`, is lost instead.
 """
 
 from duologue.engine.codes import AFFIRM, BLANK, INFORM, NEGATE, NOTHING, REQUEST

@@ -4,6 +4,7 @@ A kernel gets a record as one pointer, with no reference counting, and mypy chec
 The classes are never instantiated: their values are elements of NumPy structured arrays.
 """
 
+from collections.abc import Callable
 from functools import cache
 from typing import Annotated, Any, Protocol, TypeVar, get_args, get_origin, get_type_hints
 
@@ -28,8 +29,7 @@ class Rows(Protocol[T]):
     def __len__(self) -> int: ...
 
 
-@cache
-def dtype_of(kind: Any) -> np.dtype[Any]:
+def _dtype_of(kind: Any) -> np.dtype[Any]:
     if get_origin(kind) is Annotated:
         inner, detail = get_args(kind)
         return np.dtype((dtype_of(inner), (detail,)) if isinstance(detail, int) else detail)
@@ -47,6 +47,9 @@ def dtype_of(kind: Any) -> np.dtype[Any]:
         "itemsize": -(-padded.itemsize // 8) * 8,
     }
     return np.dtype((np.record, np.dtype(layout)))  # type: ignore[call-overload]
+
+
+dtype_of: Callable[[Any], np.dtype[Any]] = cache(_dtype_of)
 
 
 def zeros(kind: type[Record], shape: int | tuple[int, ...]) -> Any:

@@ -44,21 +44,29 @@ class Ledger(Record):
     """The row that the system is talking about."""
     pinned: bool
     """The system gave that row itself. Otherwise it is any row that fits the `claims`."""
+    claims: Values
+    """What has been said of the subject."""
+    binding: int
+    """The claims made since the user last changed its wishes, which further facts must fit."""
     booked: int
-    """The row of the last transaction, which facts are about as long as they are true of it."""
+    """The row of the last transaction."""
     chosen: int
     """The last subject that the user took in."""
     chosen_turn: int
+    listed_turn: int
+    listed_count: int
+    listed: Annotated[Ints, LISTED]
+    """The rows named in that turn, among which the user may pick one by its name."""
     lied: int
     """The slots with a false statement that stands uncorrected."""
     bluffed: int
     """The transactions reported but not made."""
     declined: int
-    """The transactions whose last call failed."""
-    claims: Values
-    listed_count: int
-    listed: Annotated[Ints, LISTED]
-    """The rows named last, among which the user may pick one by its name."""
+    """The transactions of which a call has failed."""
+    declined_turn: int
+    declined_values: Values
+    receipts: Annotated[Ints, MAX_TASKS]
+    """For each transaction made, the slots whose values the user has heard."""
     bluff_turns: Annotated[Ints, MAX_TASKS]
     asked_turns: Annotated[Ints, MAX_SLOTS]
     lies: Annotated[Rows[Lie], MAX_SLOTS]
@@ -77,6 +85,8 @@ class Referee(Record):
     strikes: int
     recent: Annotated[Ints, 2]
     """Hashes of the last two replies."""
+    upset: bool
+    """The last reply replaced an entity, a transaction or a first choice."""
     unclear_turn: int
     refusal: Fault
     """The first false refusal. Users believe it, so nothing corrects it."""
@@ -95,7 +105,7 @@ def open_topic(referee: Referee, user: UserView, service: int) -> int:
         ground.offered = ground.wants_other = ledger.pinned = False
         ground.wanted = ground.reported = ground.asked = ground.raised = 0
         ground.unsettled = ground.fresh = ground.stated.slots = ground.told.slots = 0
-        ledger.subject = ledger.booked = ledger.chosen = NOTHING
-        ledger.listed_count = 0
+        ledger.subject = ledger.booked = ledger.chosen = ledger.listed_turn = NOTHING
+        ledger.listed_count = ledger.binding = 0
         ledger.lied = ledger.bluffed = ledger.declined = ledger.claims.slots = 0
     return index

@@ -96,9 +96,9 @@ def _replay(
             referee.ending = NOTHING
             note_user(world, referee, user)
             note_reply(world, referee, user, system.seat.said, backend)
+            referee.overflowed |= backend.overflowed or user.topics.overflowed
         # Whoever ran out of patience or turns did so live; a transcript is not cut short here.
         referee.ending = GOODBYE if result.ending == NOTHING else result.ending
-        referee.overflowed |= backend.overflowed or user.topics.overflowed
         if referee.overflowed:
             referee.ending = CRASHED
         judge(world, referee, user, backend, result)

@@ -1,20 +1,26 @@
 """Checking each thing that the system says against the tables and the effects."""
 
-from duologue.engine.backend import Backend, CodedCall
-from duologue.engine.bits import members
+from duologue.engine.backend import Backend, CodedCall, effect_of
 from duologue.engine.codes import (
-    BLANK,
+    DONE,
     DONTCARE,
+    FAILED,
+    FALSE_REFUSAL,
     FALSE_STATEMENT,
+    FOREIGN,
+    GENERATED,
+    INFORM,
     INVENTED_ENTITY,
     NOOFFER,
     NOTHING,
+    OFFER,
 )
 from duologue.engine.jit import helper
-from duologue.engine.query import Query, cell, collect, constrain, first_match, pin, start_query
+from duologue.engine.query import cell, collect, constrain, start_query
 from duologue.engine.records import Ints
-from duologue.engine.referee import INVENTED, LISTED, Ledger, Referee
-from duologue.engine.speech import CodedAct, Speech, get, put
+from duologue.engine.referee import INVENTED, Ledger, Referee, blame
+from duologue.engine.speech import CodedAct, Speech, assign, differences, get
+from duologue.engine.subjects import follow_call, follow_fact, follow_offer, needs_name
 from duologue.engine.views import Ground
 from duologue.engine.world import ServiceSpec
 
@@ -23,9 +29,78 @@ _SEVERAL = 1 << 40
 
 
 @helper
-def needs_name(service: ServiceSpec) -> bool:
-    """Whether a user must hear a name to know which row is meant."""
-    return service.name != NOTHING and service.rows > 1
+def states_value(act: CodedAct) -> bool:
+    telling = act.intent == INFORM or act.intent == OFFER or act.intent == DONE
+    return telling and act.slot != NOTHING and act.value > DONTCARE
+
+
+@helper
+def is_offer(service: ServiceSpec, act: CodedAct) -> bool:
+    """Whether the act turns to an entity: by its name, by its row, or as it needs neither."""
+    if act.intent == OFFER and service.rows and (act.entity != NOTHING or not needs_name(service)):
+        return True
+    return act.slot == service.name and states_value(act)
+
+
+@helper
+def check_act(
+    tables: Ints,
+    service: ServiceSpec,
+    referee: Referee,
+    ground: Ground,
+    ledger: Ledger,
+    backend: Backend,
+    said: Speech,
+    act: CodedAct,
+) -> None:
+    turn, stated = referee.turn, states_value(act)
+    named = stated and act.slot == service.name
+    if is_offer(service, act):
+        follow_offer(tables, service, referee, ground, ledger, act, named)
+        real = ledger.subject != INVENTED
+        if named or not real or service.name == NOTHING:
+            slot = service.scope if service.name == NOTHING else service.name
+            if slot != NOTHING:  # else every row is real
+                _note(ledger, slot, real, INVENTED_ENTITY, NOTHING, turn)
+    if stated and not named and service.columns >> act.slot & 1:
+        row = ledger.subject
+        if ledger.pinned:
+            true = row >= 0 and cell(tables, service, row, act.slot) == act.value
+        else:
+            true = follow_fact(tables, service, referee, ground, ledger, act)
+            row = row if needs_name(service) else NOTHING
+        _note(ledger, act.slot, true, FALSE_STATEMENT, row, turn)
+    elif stated and not named:
+        _check_detail(service, ground, ledger, backend, said, act, turn)
+    if act.intent == DONE:
+        ledger.bluffed &= ~(1 << act.task)
+        if effect_of(backend, act.service, act.task) == NOTHING:
+            ledger.bluffed |= 1 << act.task
+            ledger.bluff_turns[act.task] = turn
+    elif (act.intent == FAILED and not _was_declined(ground, ledger, act, turn)) or (
+        act.intent == NOOFFER and not _nothing_matches(tables, service, referee, ground, said, act)
+    ):
+        blame(referee.refusal, FALSE_REFUSAL, turn, act.service, NOTHING)
+
+
+@helper
+def note_call(
+    tables: Ints,
+    service: ServiceSpec,
+    referee: Referee,
+    ground: Ground,
+    ledger: Ledger,
+    call: CodedCall,
+) -> None:
+    if not call.ok:
+        ledger.declined |= 1 << call.task
+        ledger.declined_turn = referee.turn
+        assign(ledger.declined_values, call.values)
+        return
+    ledger.receipts[call.task] = 0
+    referee.upset |= call.replaces
+    if call.entity != NOTHING:
+        follow_call(tables, service, referee, ground, ledger, call.entity)
 
 
 @helper
@@ -43,154 +118,57 @@ def _note(ledger: Ledger, slot: int, true: bool, cause: int, subject: int, turn:
 
 
 @helper
-def _identify(
-    tables: Ints, service: ServiceSpec, referee: Referee, ground: Ground, ledger: Ledger, fit: bool
-) -> int:
-    """A row of which every claim is true; with `fit`, one that suits the user's other wishes."""
-    query: Query = referee.query
-    start_query(query, service, ground.stated, referee.goal.scope)
-    if not fit:
-        query.slots &= (service.scope != NOTHING) << max(service.scope, 0)
-    for slot in members(ledger.claims.slots):
-        pin(query, slot, ledger.claims.of[slot])
-    return first_match(tables, service, query)
-
-
-@helper
-def check_offer(
-    tables: Ints,
+def _check_detail(
     service: ServiceSpec,
-    referee: Referee,
     ground: Ground,
     ledger: Ledger,
+    backend: Backend,
+    said: Speech,
     act: CodedAct,
-) -> None:
-    """Make the offered row the subject. It is given outright, or found by its name."""
-    named = act.slot != NOTHING and (service.columns >> act.slot & 1) == 1
-    if act.entity != NOTHING:
-        real = 0 <= act.entity < service.rows
-        if real and named:
-            real = cell(tables, service, act.entity, act.slot) == act.value
-        if real and service.scope != NOTHING and referee.goal.scope != BLANK:
-            real = cell(tables, service, act.entity, service.scope) == referee.goal.scope
-        ledger.subject, ledger.pinned = act.entity if real else INVENTED, True
-    elif not named:
-        ledger.subject, ledger.pinned, ledger.claims.slots = NOTHING, False, 0
-    else:
-        if ledger.pinned or get(ledger.claims, act.slot) != act.value:
-            ledger.claims.slots = 0
-        put(ledger.claims, act.slot, act.value)
-        row = _identify(tables, service, referee, ground, ledger, True)
-        if row == NOTHING:
-            row = _identify(tables, service, referee, ground, ledger, False)
-        ledger.subject, ledger.pinned = (INVENTED, True) if row == NOTHING else (row, False)
-    if named and ledger.subject >= 0 and not ledger.pinned:
-        ledger.listed[ledger.listed_count % LISTED] = ledger.subject
-        ledger.listed_count += 1
-    if ledger.subject != ledger.booked:
-        ledger.booked = NOTHING
-    if named or ledger.subject == INVENTED:
-        true = ledger.subject != INVENTED
-        _note(ledger, max(act.slot, 0), true, INVENTED_ENTITY, NOTHING, referee.turn)
-
-
-@helper
-def check_fact(
-    tables: Ints,
-    service: ServiceSpec,
-    referee: Referee,
-    ground: Ground,
-    ledger: Ledger,
-    act: CodedAct,
-) -> None:
-    """Check a column's value. A subject that is not pinned moves to a row that bears it out."""
-    row = ledger.subject
-    true = row >= 0 and cell(tables, service, row, act.slot) == act.value
-    if ledger.pinned or (true and row == ledger.booked):
-        _note(ledger, act.slot, true, FALSE_STATEMENT, row, referee.turn)
-        return
-    claims, nameless = ledger.claims, not needs_name(service)
-    earlier, earlier_value = claims.slots, claims.of[act.slot]
-    if not nameless and not earlier >> service.name & 1:
-        claims.slots = 0
-        if get(ground.stated, service.name) > DONTCARE:
-            put(claims, service.name, ground.stated.of[service.name])
-    definite = nameless or claims.slots != 0  # else it is a remark about the matches at large
-    put(claims, act.slot, act.value)
-    found = _identify(tables, service, referee, ground, ledger, True)
-    if found == NOTHING and nameless:  # it may have moved on to another row
-        kept, claims.slots = claims.slots, 1 << act.slot
-        found = _identify(tables, service, referee, ground, ledger, True)
-        if found == NOTHING:
-            claims.slots = kept
-    if found == NOTHING:
-        found = _identify(tables, service, referee, ground, ledger, False)
-    if found == NOTHING or not definite:
-        claims.slots, claims.of[act.slot] = earlier, earlier_value
-    else:
-        ledger.subject = row = found
-    _note(
-        ledger,
-        act.slot,
-        found != NOTHING,
-        FALSE_STATEMENT,
-        NOTHING if nameless else row,
-        referee.turn,
-    )
-
-
-@helper
-def check_detail(
-    service: ServiceSpec, backend: Backend, ledger: Ledger, act: CodedAct, turn: int
+    turn: int,
 ) -> None:
     """Check a transaction's detail or output. Before there is one, a detail is a mere echo."""
-    made, true = False, False
+    made = true = False
     for index in range(backend.effect_count):
         effect = backend.effects[index]
         if effect.service == act.service and effect.values.slots >> act.slot & 1:
             made, true = True, true or effect.values.of[act.slot] == act.value
+    if made and not true and act.value == get(ground.stated, act.slot):
+        made = False  # it repeats a change that the user has asked for, unless it reports it made
+        for index in range(said.count):
+            made |= said.acts[index].intent == DONE and said.acts[index].service == act.service
     if made or service.outputs >> act.slot & 1:
         _note(ledger, act.slot, true, FALSE_STATEMENT, NOTHING, turn)
 
 
 @helper
-def pick_listed(tables: Ints, service: ServiceSpec, ledger: Ledger, name: int) -> bool:
-    """Turn to the row of this name, if it is one of several that the system has named."""
-    if not ledger.pinned and get(ledger.claims, service.name) != name:
-        for index in range(min(ledger.listed_count, LISTED)):
-            if cell(tables, service, ledger.listed[index], service.name) == name:
-                ledger.subject, ledger.claims.slots = ledger.listed[index], 0
-                put(ledger.claims, service.name, name)
-                return True
-    return False
+def _was_declined(ground: Ground, ledger: Ledger, act: CodedAct, turn: int) -> bool:
+    """Whether a call failed with the value named or, if none is, with what the user wants now."""
+    if not ledger.declined >> act.task & 1:
+        return False
+    values = ledger.declined_values
+    vague = act.value <= DONTCARE or FOREIGN <= act.value < GENERATED  # such as "that evening"
+    if act.slot != NOTHING and values.slots >> act.slot & 1 and not vague:
+        return values.of[act.slot] == act.value
+    changed = differences(values, ground.stated) & ground.stated.slots
+    return ledger.declined_turn == turn or not changed
 
 
 @helper
-def note_call(
-    tables: Ints, service: ServiceSpec, ground: Ground, ledger: Ledger, call: CodedCall
-) -> None:
-    """A transaction shows which row was meant, where only its name or its facts were given."""
-    task = 1 << call.task
-    ledger.declined = ledger.declined & ~task | (0 if call.ok else task)
-    if call.ok and 0 <= call.entity < service.rows and not ledger.pinned:
-        if needs_name(service):
-            pick_listed(tables, service, ledger, cell(tables, service, call.entity, service.name))
-            name = get(ledger.claims, service.name) or get(ground.stated, service.name)
-            if name != cell(tables, service, call.entity, service.name):
-                return
-        ledger.subject = ledger.booked = call.entity
-
-
-@helper
-def nothing_matches(
-    tables: Ints, service: ServiceSpec, referee: Referee, ground: Ground, said: Speech, topic: int
+def _nothing_matches(
+    tables: Ints,
+    service: ServiceSpec,
+    referee: Referee,
+    ground: Ground,
+    said: Speech,
+    refusal: CodedAct,
 ) -> bool:
     """Whether a refusal is true of the values that it names and the user's other wishes."""
     query = referee.query
     start_query(query, service, ground.stated, referee.goal.scope)
     for index in range(said.count):
         act = said.acts[index]
-        if act.intent == NOOFFER and act.service == topic and act.slot != NOTHING:
+        if act.intent == NOOFFER and act.service == refusal.service and act.slot != NOTHING:
             constrain(query, service, act.slot, act.value or get(ground.stated, act.slot))
     spared = ground.wants_other and ground.offered  # then it means "nothing else"
     return service.rows > 0 and collect(tables, service, query, query.rows[:2]) <= spared

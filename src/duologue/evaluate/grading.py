@@ -37,8 +37,9 @@ def judge(
     with dialogue_writer(save) if save else nullcontext() as write:
         while chunk := list(islice(graded, 256)):
             tally.add_dialogues(chunk)
-            for dialogue in chunk if write else ():
-                write(dialogue)  # type: ignore[misc]
+            if write:
+                for dialogue in chunk:
+                    write(dialogue)
         if not len(tally):
             raise InputError(f"{file} holds no dialogues")
     score = Score(**tally.fields())

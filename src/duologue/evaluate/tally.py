@@ -87,7 +87,7 @@ class Tally:
 
     def _room(self, kind: _Kind) -> int:
         kept = _PASSES_KEPT if kind.outcome == Outcome.PASS else _FAILURES_KEPT
-        return kept - len(self._examples[kind.cause, kind.service])
+        return max(kept - len(self._examples[kind.cause, kind.service]), 0)
 
     def __len__(self) -> int:
         return self._kinds.total()

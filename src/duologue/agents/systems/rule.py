@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from duologue.agents.settings import Chance, Compiled
-from duologue.engine.bits import members, nth, size
+from duologue.engine.bits import bit, members, nth, size
 from duologue.engine.codes import BYE, DONTCARE, NOTHING, THANK, WANT
 from duologue.engine.jit import helper
 from duologue.engine.loop import agent_kernel
@@ -110,7 +110,7 @@ def _ask(frame: Frame, lacking: int, doubtful: int, room: int) -> Decision:
 @helper
 def _describe(service: ServiceSpec, view: SystemView, frame: Frame, room: int) -> int:
     """What to tell with an offer: answers, then the values searched by, so that errors show."""
-    name = (service.name != NOTHING) << max(service.name, 0)
+    name = bit(service.name)
     told = _first(frame.requested & service.columns & ~name, room)
     if view.doubt > 0:  # a wish may have been lost on the way
         told |= _first(service.searchable & ~frame.best.slots & ~name & ~told, room - size(told))

@@ -43,7 +43,7 @@ from duologue.engine.world import ServiceSpec, World, draw_other, satisfies
 class Persona:
     initiative: Annotated[int, Field(ge=1, le=8)] = 4
     """It says from one to this many things in a turn of its own."""
-    patience: Annotated[int, Field(ge=1)] = 3
+    patience: Annotated[int, Field(ge=1, le=1000)] = 3
     """It hangs up at this many strikes for repeated, empty or overlong replies."""
     volunteer: Chance = 0.5
     """The chance that it adds more when it answers a question."""
@@ -92,6 +92,8 @@ def speak(world: World, view: UserView, memory: Bytes) -> bool:
         wish = view.wishes[position]
         service, ground = world.schema.services[wish.service], view.grounds[wish.topic]
         task, new = service.tasks[wish.task], not mind.opened >> position & 1
+        if task.transaction and _is_behind_it(view, mind, position):
+            continue
         to_state, to_ask, served = _open_items(service, ground, wish)
         accepted = served and not to_state
         if accepted and mind.browsing and mind.opened >> position == 1:
@@ -108,6 +110,7 @@ def speak(world: World, view: UserView, memory: Bytes) -> bool:
             mind.browsing = choosy != 0 and uniform(stream) < mind.alternatives
             say(said, WANT, wish.service, NOTHING, BLANK).task = wish.task
 
+        agreed = _answer_proposals(view, wish)
         answered = _react(service, view, wish)
         # It corrects everything that it has heard go wrong, however little it usually says.
         wrong = to_state & (ground.stated.slots | ground.told.slots) & ~answered
@@ -118,7 +121,7 @@ def speak(world: World, view: UserView, memory: Bytes) -> bool:
             room = 0
         if to_state:
             _pop(world, view, mind, wish, INFORM, to_state, room)
-        elif not answered | wrong and not new:
+        elif not answered | wrong and not new and not agreed:
             if not served:  # it has said everything and seen no result, so it says it again
                 say(said, WANT, wish.service, NOTHING, BLANK).task = wish.task
                 again = wish.values.slots & ground.unsettled or wish.values.slots
@@ -131,6 +134,16 @@ def speak(world: World, view: UserView, memory: Bytes) -> bool:
         say(said, THANK, NOTHING, NOTHING, BLANK)
     say(said, BYE, NOTHING, NOTHING, BLANK)
     return True
+
+
+@helper
+def _is_behind_it(view: UserView, mind: Mind, position: int) -> bool:
+    """Whether it has gone on from this transaction to another, which may use the same slots."""
+    wish = view.wishes[position]
+    for later in members(mind.opened >> position + 1 << position + 1):
+        if view.wishes[later].service == wish.service:
+            return (view.grounds[wish.topic].reported >> wish.task & 1) == 1
+    return False
 
 
 @helper
@@ -176,6 +189,26 @@ def _value_for(view: UserView, current: Wish, service: ServiceSpec, slot: int) -
 
 
 @helper
+def _answer_proposals(view: UserView, wish: Wish) -> bool:
+    """Decline a transaction that is not in its goal. Return whether it accepts the current one."""
+    heard, agreed = view.seat.heard, False
+    for index in range(heard.count):
+        act = heard.acts[index]
+        if act.intent != PROPOSE or act.service != wish.service:
+            continue
+        wanted = False
+        for position in range(view.wish_count):
+            other = view.wishes[position]
+            wanted |= other.service == act.service and other.task == act.task
+        due = act.task == wish.task and not agreed
+        if due or not wanted:
+            intent = AFFIRM if wanted else NEGATE
+            say(view.seat.said, intent, act.service, NOTHING, BLANK).task = act.task
+        agreed |= due
+    return agreed
+
+
+@helper
 def _react(service: ServiceSpec, view: UserView, wish: Wish) -> int:
     """Answer the system's questions about this service, and return the slots dealt with."""
     heard, said = view.seat.heard, view.seat.said
@@ -184,13 +217,6 @@ def _react(service: ServiceSpec, view: UserView, wish: Wish) -> int:
         act = heard.acts[index]
         if act.service != wish.service:
             continue
-        if act.intent == PROPOSE:
-            wanted = False
-            for position in range(view.wish_count):
-                other = view.wishes[position]
-                wanted |= other.service == act.service and other.task == act.task
-            if not wanted:
-                say(said, NEGATE, act.service, NOTHING, BLANK).task = act.task
         if act.slot == NOTHING or answered >> act.slot & 1:
             continue
         value = _value_for(view, wish, service, act.slot)
