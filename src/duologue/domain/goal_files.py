@@ -28,7 +28,7 @@ def read_goals(path: Path) -> Iterator[ListedGoal]:
         if not typed and not (record := record.get("goal")):
             continue
         try:
-            yield ListedGoal(msgspec.convert(_as_text(record), Goal), place, typed)
+            yield ListedGoal(msgspec.convert(_spelt_out(_as_text(record)), Goal), place, typed)
         except (msgspec.ValidationError, RecursionError) as error:
             raise InputError(
                 f"{place}: {error}; a goal has `tasks`, each with `service`, `task` and "
@@ -40,16 +40,24 @@ def _records(path: Path) -> Iterator[tuple[str, Any]]:
     suffix = path.suffix.lower()
     if suffix in (".yaml", ".yml"):
         document, top = read_yaml(path)
-        for index, record in enumerate(document if isinstance(document, list) else [document]):
-            yield f"{path}:{top.lines.get((index,), 1)}", record
+        at, records = _listed(document)
+        for index, record in enumerate(records):
+            yield f"{path}:{top.lines.get((*at, index), 1)}", record
     elif suffix == ".json":
         check_size(path, MAX_JSON_MEGABYTES)
-        records = _decode(read_text(path).text, str(path))
-        for index, record in enumerate(records if isinstance(records, list) else [records]):
+        _, records = _listed(_decode(read_text(path).text, str(path)))
+        for index, record in enumerate(records):
             yield f"{path}: goal {index + 1}", record
     else:
         for number, line in numbered_lines(path):
             yield f"{path}:{number}", _decode(line, f"{path}:{number}")
+
+
+def _listed(document: Any) -> tuple[tuple[str, ...], list[Any]]:
+    """The keys that lead to the goals, and the goals: one, a list, or a list under `goals`."""
+    if isinstance(document, dict) and [key.lower() for key in document] == ["goals"]:
+        return tuple(document), _as_list(*document.values())
+    return (), _as_list(document)
 
 
 def _decode(text: str | bytes, place: str) -> Any:
@@ -62,9 +70,33 @@ def _decode(text: str | bytes, place: str) -> Any:
 
 
 def _as_text(node: Any) -> Any:
-    """People write `people: 2` and `parking: true`, and leave keys empty."""
+    """People write `people: 2` and `parking: true`."""
     if isinstance(node, dict):
-        return {key: _as_text(value) for key, value in node.items() if value is not None}
+        return {key: _as_text(value) for key, value in node.items()}
     if isinstance(node, list):
         return [_as_text(item) for item in node]
-    return str(node) if isinstance(node, int | float) else node
+    return "" if node is None else str(node)
+
+
+def _spelt_out(goal: Any) -> Any:
+    """A goal may be just its one task, a list of one may be its item, and keys have any case."""
+    if not isinstance(goal := _tidy_keys(goal), dict):
+        return goal
+    if "tasks" not in goal:
+        goal = {"scope": goal.pop("scope", ""), "tasks": goal}
+    tasks = [_tidy_keys(task) for task in _as_list(goal["tasks"])]
+    for task in tasks:
+        if isinstance(task, dict) and isinstance(requests := task.get("requests"), str):
+            task["requests"] = [name.strip() for name in requests.split(",") if name.strip()]
+    return goal | {"tasks": tasks}
+
+
+def _tidy_keys(node: Any) -> Any:
+    """In lower case, and without those left empty."""
+    if not isinstance(node, dict):
+        return node
+    return {key.lower(): value for key, value in node.items() if value != ""}
+
+
+def _as_list(node: Any) -> list[Any]:
+    return node if isinstance(node, list) else [] if node is None else [node]

@@ -25,7 +25,7 @@ class _Versioned(msgspec.Struct):
 def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
     """The lines that hold anything, read one at a time."""
     try:
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             for number, line in enumerate(iter(partial(file.readline, MAX_LINE_BYTES), b""), 1):
                 if len(line) == MAX_LINE_BYTES:
                     raise InputError(f"{path}:{number}: a line may hold {MAX_LINE_BYTES >> 20} MB")
@@ -37,7 +37,7 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
 
 
 def read_dialogues(path: PathLike) -> Iterator[Dialogue]:
-    decoder = msgspec.json.Decoder(Dialogue)
+    decoder = msgspec.json.Decoder(Dialogue, strict=False)  # exporters write 3 as 3.0 or "3"
     for number, line in numbered_lines(Path(path)):
         try:
             try:
@@ -64,7 +64,7 @@ def dialogue_writer(path: PathLike) -> Iterator[Callable[[Dialogue], object]]:
     encoder = msgspec.json.Encoder()
     with atomic_file(Path(path)) as scratch, scratch.open("wb") as raw:
         file: BufferedIOBase = raw
-        if scratch.suffix == ".gz":
+        if scratch.suffix.lower() == ".gz":
             # With no name or time in the header, equal dialogues give equal bytes.
             file = gzip.GzipFile("", "wb", compresslevel=3, fileobj=raw, mtime=0)
         with file:

@@ -7,6 +7,7 @@ import numpy as np
 
 from duologue.domain.goal_files import ListedGoal
 from duologue.domain.goals import Goal, GoalTask
+from duologue.domain.values import is_unknown
 from duologue.engine.catalog import Catalog
 from duologue.engine.codec import Codec
 from duologue.engine.decoding import decode_goal
@@ -21,6 +22,8 @@ def prepare_goals(codec: Codec, listed: Iterable[ListedGoal]) -> GivenGoals:
     starts, skipped = [], []
     for goal, place, typed in listed:
         try:
+            if typed:
+                _check_filled(goal)
             coded = list(encode_goal(codec, goal))
             _check_solvable(codec.catalog, decode_goal(codec, coded))  # in the domain's spelling
         except InputError as error:
@@ -38,6 +41,13 @@ def prepare_goals(codec: Codec, listed: Iterable[ListedGoal]) -> GivenGoals:
             *(len(skipped), len(skipped) + len(starts), skipped[0]),
         )
     return GivenGoals(event_array(log), np.array(starts))
+
+
+def _check_filled(goal: Goal) -> None:
+    for task in goal.tasks:
+        for slot, text in (*task.values.items(), *task.first.items()):
+            if is_unknown(str(text)):
+                raise InputError(f"{slot!r} is empty or unknown; give a value, or leave it out")
 
 
 def _check_solvable(catalog: Catalog, goal: Goal) -> None:
