@@ -47,6 +47,12 @@ AGENTS: dict[Role, dict[str, Entry]] = {
 
 TRAINED: dict[tuple[str, Role], str] = {
     ("ppo", "system"): "systems.policy:load",
+    ("bc", "system"): "systems.policy:load",
+    ("bigram", "user"): "users.counted:load",
+    ("graph", "user"): "users.counted:load",
+    ("nus", "user"): "users.neural:load",
+    ("vhus", "user"): "users.neural:load",
+    ("tus", "user"): "users.neural:load",
 }
 """For each method and side, what makes a player of a run folder."""
 

@@ -116,8 +116,8 @@ class Arena:
             _sparse(Referee, rows),
             _sparse(UserView, rows),
             _sparse(SystemView, rows),
-            _memory(user, rows),
-            _memory(system, rows),
+            memory_rows(user, rows),
+            memory_rows(system, rows),
             zeros(Result, capacity),
             _sparse(Event, capacity * room).reshape(-1, room) if record else zeros(Event, (1, 0)),
         )
@@ -182,6 +182,6 @@ def _sparse(kind: type, count: int) -> Any:
     return np.frombuffer(mmap.mmap(-1, count * dtype.itemsize, access=mmap.ACCESS_COPY), dtype)
 
 
-def _memory(player: Player, rows: int) -> Bytes:
+def memory_rows(player: Player, rows: int) -> Bytes:
     memory = player.memory if isinstance(player, CompiledPlayer) else b""
     return np.tile(np.frombuffer(memory, np.uint8), (rows, 1)).copy()  # never read-only

@@ -25,7 +25,7 @@ from duologue.engine.jit import helper
 from duologue.engine.query import cell
 from duologue.engine.speech import get, put, say
 from duologue.engine.views import Frame, SystemView
-from duologue.engine.world import ServiceSpec, TaskSpec, World
+from duologue.engine.world import Schema, ServiceSpec, TaskSpec, World
 
 MAIN_MOVES = ("none", "offer", "refuse", "transact", "propose", "close")
 NO_MOVE, MAKE_OFFER, REFUSE, TRANSACT, MAKE_PROPOSAL, CLOSE = range(len(MAIN_MOVES))
@@ -84,8 +84,9 @@ def perform(
 ) -> None:
     """Speak about the service in focus. The last four arguments are sets of slots."""
     said = view.seat.said
-    if main == CLOSE:
-        say(said, BYE if view.heard_intents >> BYE & 1 else REQMORE, NOTHING, NOTHING, BLANK)
+    leaving = view.heard_intents >> BYE & 1
+    if main == CLOSE or (leaving and main == NO_MOVE and not inform | request | confirm | select):
+        say(said, BYE if leaving else REQMORE, NOTHING, NOTHING, BLANK)
     if view.focus == NOTHING:
         return
     frame = view.frames[view.focus]
@@ -155,3 +156,26 @@ def _transact(world: World, view: SystemView, frame: Frame, row: int) -> int:
     say(said, DONE, frame.service, NOTHING, BLANK).task = frame.transaction
     _inform(world, view, frame, row, task.answers)
     return task.answers
+
+
+@helper
+def recognise(schema: Schema, view: SystemView) -> tuple[int, int, int, int, int]:
+    """The reverse of `perform`: the main moves that a reply shows, and its four sets of slots."""
+    said = view.seat.said
+    main = inform = request = confirm = select = 0
+    for index in range(said.count):
+        act = said.acts[index]
+        main |= (act.intent == REQMORE or act.intent == BYE) << CLOSE
+        if view.focus == NOTHING or act.service != view.frames[view.focus].service:
+            continue
+        service, slot = schema.services[act.service], (act.slot != NOTHING) << max(act.slot, 0)
+        describes = act.intent == INFORM and service.columns & slot != 0
+        offers = act.intent == OFFER or (describes and view.frames[view.focus].offered == NOTHING)
+        main |= offers << MAKE_OFFER | (act.intent == NOOFFER) << REFUSE
+        main |= (act.intent == DONE or act.intent == FAILED) << TRANSACT
+        main |= (act.intent == PROPOSE) << MAKE_PROPOSAL
+        inform |= slot * (act.intent == INFORM)
+        request |= slot * (act.intent == REQUEST)
+        confirm |= slot * (act.intent == CONFIRM)
+        select |= slot * (act.intent == SELECT)
+    return main, inform, request, confirm, select

@@ -1,5 +1,6 @@
 """The batched edge between the engine and a system's network: arrays out, moves in."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,17 @@ from duologue.engine.features import DIALOGUE_FEATURES, SLOT_FEATURES, describe,
 from duologue.engine.jit import Kernel
 from duologue.engine.judge import Result, judge
 from duologue.engine.loop import Batch
-from duologue.engine.moves import MAIN_MOVES, SLOT_MOVES, perform
+from duologue.engine.moves import (
+    CLOSE,
+    MAIN_MOVES,
+    MAKE_OFFER,
+    MAKE_PROPOSAL,
+    REFUSE,
+    SLOT_MOVES,
+    TRANSACT,
+    perform,
+    recognise,
+)
 from duologue.engine.players import Side
 from duologue.engine.records import Ints, Rows, blank
 from duologue.engine.views import SPOKEN, SystemView
@@ -66,6 +77,36 @@ def _observe(world: World, views: Rows[SystemView], rows: Ints, out: Observation
         for move in range(1, len(allowed)):
             for slot in members(allowed[move]):
                 out.slot_allowed[move, index, slot] = True
+
+
+def join(parts: Sequence[Observation]) -> Observation:
+    if len(parts) == 1:
+        return parts[0]
+    arrays = zip(zip(*parts, strict=True), (0, 0, 0, 1, 1), strict=True)
+    return Observation(*(np.concatenate(each, axis) for each, axis in arrays))
+
+
+def recorded_moves(side: Side, rows: Ints) -> tuple[Ints, Ints]:
+    """The allowed moves nearest to what each row's system has said."""
+    main = np.zeros(len(rows), np.int64)
+    moves = np.zeros((len(rows), widest_service(side.world)), np.int64)
+    _recorded_moves(side.world, side.views, rows, main, moves)
+    return main, moves
+
+
+@Kernel
+def _recorded_moves(
+    world: World, views: Rows[SystemView], rows: Ints, main: Ints, moves: Ints
+) -> None:
+    for index in range(len(rows)):
+        view = views[rows[index]]
+        allowed, made = expressible(world.schema, view), recognise(world.schema, view)
+        for move in (CLOSE, MAKE_PROPOSAL, MAKE_OFFER, REFUSE, TRANSACT):  # the last one wins
+            if (made[0] & allowed[0]) >> move & 1:
+                main[index] = move
+        for move in range(1, len(allowed)):
+            for slot in members(made[move] & allowed[move]):
+                moves[index, slot] = move
 
 
 def respond(side: Side, rows: Ints, main: Ints, moves: Ints) -> None:

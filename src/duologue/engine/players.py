@@ -32,6 +32,10 @@ class Side:
     def to_speak(self) -> Ints:
         return np.flatnonzero(self.status == TO_SPEAK)
 
+    def said(self, row: int) -> list[Act]:
+        counts, acts = self._said
+        return [self.codec.decode_act(*fields) for fields in acts[row, : counts[row]].tolist()]
+
     def heard(self, row: int) -> list[Act]:
         counts, acts = self._heard
         return [self.codec.decode_act(*fields) for fields in acts[row, : counts[row]].tolist()]
@@ -67,6 +71,15 @@ class CompiledPlayer:
     kernel: Kernel[Any, bool]
     memory: bytes = b""
     """A record with its settings and room for its state; each row gets a copy."""
+
+
+class Absent:
+    """The seat of an agent whose replies the arena's owner puts in itself."""
+
+    batch_size = 1
+
+    def reset(self, side: Side, rows: Ints) -> None: ...
+    def act(self, side: Side, rows: Ints) -> None: ...
 
 
 Player = BatchPlayer | CompiledPlayer

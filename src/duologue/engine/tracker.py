@@ -206,13 +206,9 @@ def track_system(world: World, view: SystemView) -> None:
         frame = view.frames[frame_of(world.schema, view, act.service)]
         service = world.schema.services[act.service]
         slot = (act.slot != NOTHING) << max(act.slot, 0)
-        if act.intent == OFFER and act.entity != NOTHING:
-            if act.entity != frame.offered:
-                frame.informed &= ~service.columns
-            frame.offered, frame.wants_other = act.entity, False
-            if frame.match_count != NOTHING:
-                query = frame.query
-                frame.conflicts = violations(world.tables, service, query, query.slots, act.entity)
+        describes = act.intent == INFORM and service.columns & slot and frame.offered == NOTHING
+        if act.intent == OFFER or describes:
+            _note_offer(world.tables, service, frame, act.entity)
         if act.intent == OFFER or act.intent == INFORM:
             frame.informed |= slot
             frame.requested &= ~slot
@@ -230,3 +226,16 @@ def track_system(world: World, view: SystemView) -> None:
             frame.informed &= service.columns
         elif act.intent == FAILED:
             frame.turned_down = True
+
+
+@helper
+def _note_offer(tables: Ints, service: ServiceSpec, frame: Frame, row: int) -> None:
+    """Where no row is given, as in a human reply, take it to be one that matches."""
+    if not 0 <= row < service.rows:
+        suits = frame.offered != NOTHING and not frame.conflicts
+        row = frame.offered if suits or frame.match_count <= 0 else frame.query.rows[0]
+    if row != frame.offered:
+        frame.informed &= ~service.columns
+    frame.offered, frame.wants_other = row, False
+    if row != NOTHING and frame.match_count != NOTHING:
+        frame.conflicts = violations(tables, service, frame.query, frame.query.slots, row)

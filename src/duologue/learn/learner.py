@@ -1,23 +1,48 @@
 """What `train` gives a method, and what it needs from one."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Protocol
+from typing import Annotated, Any, ClassVar, Protocol
 
 import torch
+from pydantic import Field
 
 from duologue.agents.registry import Agent, Role
+from duologue.domain.splits import Lessons, lessons
 from duologue.engine.arena import Conditions
+from duologue.engine.catalog import Catalog
+from duologue.errors import InputError, choices
 from duologue.runs.folder import Arrays, Run
+
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Setup:
+    method: str
     conditions: Conditions
+    catalogs: list[Catalog]
+    """Dialogues are played on the first, and read from all."""
     users: list[Agent]
     system: Agent | None
     device: torch.device
     start: int
     """The turns already trained on, when a run resumes. Later dialogues must be new ones."""
+    sources: list[str] = field(default_factory=list)
+    """Which recorded dialogues the learner has read."""
+
+    def lessons(self, without: str) -> Iterator[tuple[Catalog, Lessons]]:
+        """Each domain's dialogues, but for those that touch the services listed in `without`."""
+        known = [name for catalog in self.catalogs for name in catalog.domain.services]
+        services = [name.strip() for name in without.split(",") if name.strip()]
+        for name in services:
+            if name not in known:
+                raise InputError(f"without: there is no service {name!r}; {choices(name, known)}")
+        for catalog in self.catalogs:
+            found = lessons(catalog.domain, services)
+            self.sources.append(f"{found.source} ({len(found.training):,} dialogues)")
+            yield catalog, found
 
 
 @dataclass
@@ -29,6 +54,8 @@ class Step:
     passes: int = 0
     finished_turns: int = 0
     """The turns of the dialogues that ended."""
+    done: float = 0.0
+    """The share of its own work that a learner has done, if it has an end of its own."""
     diagnostics: dict[str, float] = field(default_factory=dict)
 
     def add(self, other: "Step") -> None:
@@ -54,7 +81,7 @@ class Learner(Protocol):
     def step(self, done: float) -> Step:
         """Learn for a fraction of a second. `done` is the share of the budget that is spent."""
 
-    def arrays(self) -> Arrays:
-        """The weights, and all else that it needs to resume."""
+    def arrays(self, final: bool) -> Arrays:
+        """The weights and, unless they are final, all else that it needs to resume."""
 
     def resume(self, run: Run) -> None: ...

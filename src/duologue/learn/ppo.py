@@ -14,14 +14,11 @@ from duologue.agents.systems.policy import PREFIX, load_policy
 from duologue.engine.judge import PASS_REWARD
 from duologue.engine.observing import INSIGHTS
 from duologue.errors import InputError
-from duologue.learn.learner import Setup, Step
+from duologue.learn.learner import Positive, Setup, Step, Weight
 from duologue.learn.rollout import Dialogues
 from duologue.nn.policies import Moves, Shape, View, make_policy
 from duologue.nn.weights import arrays_of, load_arrays, load_optimiser, optimiser_arrays
 from duologue.runs.folder import Arrays, Run
-
-Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +33,8 @@ class Settings(Shape):
     entropy: Weight = 0.01
     shaping: Weight = 40.0
     """Extra reward for meeting a whole goal, paid part by part as the judge sees it met."""
+    act_cost: Weight = 0.1
+    """Charged in training for each slot spoken of, so that the policy says nothing idle."""
     clip: Positive = 0.2
     max_kl: Positive = 0.05
     """An update stops once the policy has moved this far from the one that played."""
@@ -59,6 +58,8 @@ class PPO:
     def __init__(self, setup: Setup, settings: Settings, init: Run | None) -> None:
         if setup.system:
             raise InputError("ppo trains a system and takes no --system; --init gives a warm start")
+        if len(setup.catalogs) > 1:
+            raise InputError("ppo plays one domain; name only one")
         domain = setup.conditions.codec.catalog.domain
         self.settings, self.device = settings, setup.device
         self.policy = load_policy(init, domain) if init else make_policy(settings, domain)
@@ -98,8 +99,10 @@ class PPO:
                 break
             moves = choices.sample(self.generator)
             batches.append(Minibatch(view, insights, moves, choices.log_probability(moves)))
-            feedback = self.dialogues.step(*(each.numpy(force=True) for each in moves))
-            rewards.append((feedback.reward + shaping * feedback.progress) / PASS_REWARD)
+            main, slot_moves = (each.numpy(force=True) for each in moves)
+            feedback = self.dialogues.step(main, slot_moves)
+            cost = self.settings.act_cost * np.count_nonzero(slot_moves, 1).astype(np.float32)
+            rewards.append((feedback.reward + shaping * feedback.progress - cost) / PASS_REWARD)
             ends.append(feedback.ended)
         estimates = torch.stack(values).numpy(force=True)
         advantages = generalised_advantages(
@@ -134,7 +137,9 @@ class PPO:
             self.optimiser.step()
         return {"kl": kl, "entropy": entropy.item(), "value_error": error.item()}
 
-    def arrays(self) -> Arrays:
+    def arrays(self, final: bool) -> Arrays:
+        if final:
+            return arrays_of(self.policy, PREFIX)
         networks = arrays_of(self.policy, PREFIX) | arrays_of(self.critic, "critic.")
         return networks | optimiser_arrays(self.optimiser, "optimiser.")
 

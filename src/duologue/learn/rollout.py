@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from duologue.engine.arena import Arena
 from duologue.engine.codes import PASS
 from duologue.engine.judge import FAIL_REWARD, PASS_REWARD, TURN_REWARD
-from duologue.engine.observing import Observation, appraise, observe, respond
-from duologue.engine.players import Side
+from duologue.engine.observing import Observation, appraise, join, observe, respond
+from duologue.engine.players import Absent
 from duologue.engine.records import Ints
 from duologue.errors import InputError
 from duologue.learn.learner import Setup, Step
@@ -25,15 +25,6 @@ class Feedback(NamedTuple):
     ended: NDArray[np.bool_]
 
 
-class _Learning:
-    """The system's seat, which the learner answers for."""
-
-    batch_size = 1
-
-    def reset(self, side: Side, rows: Ints) -> None: ...
-    def act(self, side: Side, rows: Ints) -> None: ...
-
-
 class Dialogues:
     """Rows are shared evenly among the users. One that ends begins anew within the same step."""
 
@@ -43,18 +34,14 @@ class Dialogues:
         self._world, self._rows = catalog.world, np.arange(share)
         self.arenas = []
         for index, user in enumerate(setup.users):
-            arena = Arena(setup.conditions, user.player, _Learning(), rows=share, capacity=capacity)
+            arena = Arena(setup.conditions, user.player, Absent(), rows=share, capacity=capacity)
             arena.job.next, arena.job.stop = (index << 48) + setup.start, (index + 1) << 48
             self.arenas.append(arena)
         self.tally = Step()
         self._play_users()
 
     def observe(self) -> Observation:
-        parts = [observe(arena.systems, self._rows) for arena in self.arenas]
-        if len(parts) == 1:
-            return parts[0]
-        arrays = zip(zip(*parts, strict=True), (0, 0, 0, 1, 1), strict=True)
-        return Observation(*(np.concatenate(each, axis) for each, axis in arrays))
+        return join([observe(arena.systems, self._rows) for arena in self.arenas])
 
     def step(self, main: Ints, moves: Ints) -> Feedback:
         """Reply in every row."""

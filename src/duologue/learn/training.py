@@ -3,9 +3,9 @@
 import math
 import signal
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from pkgutil import resolve_name
 from time import perf_counter
@@ -15,7 +15,9 @@ import msgspec
 import torch
 
 from duologue.agents.registry import AgentSpec, Hardware, distinct, load_agent
+from duologue.agents.saved import saved_values
 from duologue.agents.settings import with_changes
+from duologue.agents.users import tokens
 from duologue.domain.load import load_domain
 from duologue.domain.schema import Domain
 from duologue.engine import features
@@ -42,6 +44,8 @@ EVALUATION_DIALOGUES = 2000
 class Training:
     method: str
     domain: str
+    data: list[str]
+    """Which recorded dialogues it learnt from."""
     out: str
     turns: int
     dialogues: int
@@ -57,7 +61,7 @@ class Training:
 
 def train(
     method: str,
-    domain: PathLike | Domain,
+    domain: PathLike | Domain | Sequence[PathLike | Domain],
     out: PathLike,
     *,
     users: AgentSpec | Iterable[AgentSpec] = ("agenda",),
@@ -73,22 +77,27 @@ def train(
     force: bool = False,
     progress: Callable[[Point, float], None] | None = None,
 ) -> Training:
-    """Train for `seconds` or for `turns`. If `out` holds this very run, unfinished, it resumes."""
+    """Train for `seconds` or for `turns`. If `out` holds this very run, unfinished, it resumes.
+
+    A method that learns from recorded dialogues takes several domains, and is tried on the first.
+    """
     if (method := method.lower()) not in METHODS:
         raise InputError(f"there is no method {method!r}; {choices(method, METHODS)}")
     kind: type[Learner] = resolve_name(f"duologue.learn.{METHODS[method].target}")
     _check_budget(seconds, turns)
-    loaded, hardware = load_domain(domain), Hardware(device, thread_count(threads))
-    conditions = Conditions(codec=Codec(Catalog(loaded)), seed=seed, noise=noise, training=True)
+    sources = domain if isinstance(domain, list | tuple) else [domain]
+    catalogs = [Catalog(load_domain(source)) for source in sources]  # type: ignore[arg-type]
+    loaded, hardware = catalogs[0].domain, Hardware(device, thread_count(threads))
+    conditions = Conditions(codec=Codec(catalogs[0]), seed=seed, noise=noise, training=True)
     user_specs = distinct(users, "user")
     user_agents = [load_agent("user", spec, loaded, hardware) for spec in user_specs]
     system_agent = None if system is None else load_agent("system", system, loaded, hardware)
-    start = None if init is None else _starting_run(Path(init), Path(out))
+    start = None if init is None else _starting_run(Path(init), Path(out), method)
     chosen = _settings(kind, start, settings or {}, method)
     config = Config(
         method=method,
-        domain=loaded.name,
-        domain_digest=loaded.digest,
+        domain=", ".join(each.domain.name for each in catalogs),
+        domain_digest=", ".join(each.domain.digest for each in catalogs),
         users=[agent.name for agent in user_agents],
         system=system_agent.name if system_agent else None,
         noise=noise,
@@ -98,13 +107,15 @@ def train(
         init=None if init is None else str(init),
         settings=asdict(chosen),
         versions=installed_versions("torch")
-        | {"rules": RULES, "features": str(features.VERSION)}
+        | {"rules": RULES, "features": str(features.VERSION), "tokens": str(tokens.VERSION)}
         | {f"user {agent.name}": agent.version for agent in user_agents},
     )
     run, state = _find_unfinished(Path(out), config, force)
     resumed = run is not None
     setup = Setup(
+        method=method,
         conditions=conditions,
+        catalogs=catalogs,
         users=user_agents,
         system=system_agent,
         device=find_device(device),
@@ -115,6 +126,7 @@ def train(
         learner = kind(setup, chosen, start)
         if run:
             learner.resume(run)
+        config.data = setup.sources
         run = run or Run.start(Path(out), config)
         _learn(learner, run, state, progress)
     evaluation = None
@@ -131,7 +143,8 @@ def train(
         evaluation = simulate(loaded, *pair, EVALUATION_DIALOGUES, **shared)
     return Training(
         method=method,
-        domain=loaded.name,
+        domain=config.domain,
+        data=config.data,
         out=str(out),
         turns=state.turns,
         dialogues=state.dialogues,
@@ -151,18 +164,24 @@ def _check_budget(seconds: float | None, turns: int | None) -> None:
             raise InputError(f"{name} must be above zero, not {budget}")
 
 
-def _starting_run(init: Path, out: Path) -> Run:
+def _starting_run(init: Path, out: Path, method: str) -> Run:
     if init.resolve() == out.resolve():
         raise InputError(f"--init and --out are both {out}; train into a new folder")
-    return Run(init)
+    run = Run(init)
+    fitting = [name for name, other in METHODS.items() if other.weights == METHODS[method].weights]
+    if run.config.method not in fitting:
+        raise InputError(
+            f"{init} was trained by {run.config.method}; {method} starts from a run of "
+            + " or ".join(fitting)
+        )
+    return run
 
 
 def _settings(
     kind: type[Learner], start: Run | None, changes: Mapping[str, Any], method: str
 ) -> Any:
     """A warm start brings its network's shape with it."""
-    saved = start.config.settings if start else {}
-    shape = {field.name: saved[field.name] for field in fields(kind.shape) if field.name in saved}
+    shape = saved_values(kind.shape, start) if start else {}
     chosen = with_changes(kind.defaults, {**shape, **changes}, method)
     for name, value in shape.items():
         if getattr(chosen, name) != value:
@@ -177,7 +196,9 @@ def _find_unfinished(out: Path, config: Config, force: bool) -> tuple[Run | None
     run = Run(out)
     state = run.load()[1] if run.has_weights else Progress()
     before, now = msgspec.structs.asdict(run.config), msgspec.structs.asdict(config)
-    changed = [name for name in now if now[name] != before[name] and name != "versions"]
+    changed = [
+        name for name in now if now[name] != before[name] and name not in ("versions", "data")
+    ]
     remedy = "choose another folder, or pass --force to replace it"
     if state.finished:
         raise InputError(f"{out} holds a finished run; {remedy}")
@@ -195,8 +216,13 @@ def _learn(
     budget = run.config
     curve = [point for point in run.curve() if point.turns <= state.turns]
 
+    step = Step()
+
     def spent() -> float:
-        return state.turns / budget.turns if budget.turns else state.seconds / (budget.seconds or 1)
+        share = (
+            state.turns / budget.turns if budget.turns else state.seconds / (budget.seconds or 1)
+        )
+        return max(share, step.done)
 
     recent, plotted = Step(), spent()
     started, saved = perf_counter() - state.seconds, state.seconds
@@ -213,10 +239,10 @@ def _learn(
                 recent, plotted = Step(), spent()
                 if progress:
                     progress(curve[-1], min(spent(), 1.0))
-            if state.seconds - saved >= CHECKPOINT_SECONDS:
-                run.save(learner.arrays(), state, curve)
+            if state.seconds - saved >= CHECKPOINT_SECONDS and not state.finished:
+                run.save(learner.arrays(False), state, curve)
                 saved = state.seconds
-        run.save(learner.arrays(), state, curve)
+        run.save(learner.arrays(state.finished), state, curve)
 
 
 def _point(state: Progress, recent: Step) -> Point:

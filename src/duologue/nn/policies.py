@@ -14,9 +14,9 @@ from duologue.engine.features import DIALOGUE_FEATURES, SLOT_FEATURES
 from duologue.engine.moves import MAIN_MOVES, SLOT_MOVES
 from duologue.engine.observing import Observation
 
-_IMPOSSIBLE = -1e4
+IMPOSSIBLE = -1e4
 _RETICENCE = 3.0
-"""The initial logit of saying nothing about a slot; with none, first replies run to a dozen acts."""
+"""The initial logit of saying nothing about a slot; without it, first replies are a flood."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +38,7 @@ class View(NamedTuple):
 
     @classmethod
     def of(cls, observation: Observation, device: torch.device) -> "View":
-        masks = (np.multiply(~mask, _IMPOSSIBLE, dtype=np.float32) for mask in observation[3:])
+        masks = (np.multiply(~mask, IMPOSSIBLE, dtype=np.float32) for mask in observation[3:])
         return cls(*(torch.from_numpy(array).to(device) for array in (*observation[:3], *masks)))
 
 
@@ -67,14 +67,17 @@ class Choices(NamedTuple):
 
     def entropy(self) -> Tensor:
         """The mean over dialogues."""
-        main, slots = ((factor.exp() * factor).sum() for factor in self)
+        main, slots = ((factor.softmax(0) * factor).sum() for factor in self)
         return -(main + slots) / self.main.shape[1]
 
 
 def sample_first_axis(log_probabilities: Tensor, generator: torch.Generator) -> Tensor:
-    totals = log_probabilities.exp()
-    for index in range(1, len(totals)):
-        totals[index] += totals[index - 1]
+    totals = log_probabilities.softmax(0)  # `exp` is slow where it underflows
+    if len(totals) > len(MAIN_MOVES):
+        totals = totals.cumsum(0)
+    else:  # over so few, adding whole rows is several times quicker
+        for index in range(1, len(totals)):
+            totals[index] += totals[index - 1]
     ticket = torch.rand(totals.shape[1:], generator=generator, device=totals.device)
     return (totals <= ticket * totals[-1] * (1 - 1e-6)).sum(0)
 

@@ -10,7 +10,9 @@ from duologue.runs.folder import Arrays
 
 
 def arrays_of(module: nn.Module, prefix: str) -> Arrays:
-    return {prefix + name: value.numpy(force=True) for name, value in module.state_dict().items()}
+    return {
+        prefix + name: value.numpy(force=True).copy() for name, value in module.state_dict().items()
+    }
 
 
 def load_arrays(module: nn.Module, arrays: Arrays, source: object) -> None:

@@ -37,6 +37,8 @@ class Config(msgspec.Struct, kw_only=True):
     init: str | None
     settings: dict[str, Any]
     versions: dict[str, str]
+    data: list[str] = []
+    """Which recorded dialogues it learnt from."""
 
 
 class Point(msgspec.Struct):

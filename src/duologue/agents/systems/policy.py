@@ -1,11 +1,9 @@
 """A trained policy as a system. It plays its likeliest moves."""
 
-from dataclasses import fields
-
 import torch
 
 from duologue.agents.registry import Hardware
-from duologue.agents.settings import with_changes
+from duologue.agents.saved import saved_settings
 from duologue.domain.schema import Domain
 from duologue.engine import features
 from duologue.engine.observing import observe, respond
@@ -36,16 +34,10 @@ class PolicyPlayer:
             respond(side, rows, *(moves.numpy(force=True) for moves in choices.likeliest()))
 
 
-def shape_of(run: Run) -> Shape:
-    saved = run.config.settings
-    known = {field.name: saved[field.name] for field in fields(Shape) if field.name in saved}
-    return with_changes(Shape(), known, str(run.folder))
-
-
 def load_policy(run: Run, domain: Domain) -> Policy:
     if run.config.versions.get("features") != str(features.VERSION):
         raise InputError(f"{run.folder} was trained on other features than this version's")
-    policy, arrays = make_policy(shape_of(run), domain), run.load(PREFIX)[0]
+    policy, arrays = make_policy(saved_settings(Shape, run), domain), run.load(PREFIX)[0]
     if isinstance(policy, FlatPolicy) and arrays.get("layout") != policy.layout.numpy():
         raise InputError(
             f"{run.folder} has a flat network, which only fits the services and slots of "

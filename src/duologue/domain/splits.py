@@ -1,0 +1,66 @@
+"""The dialogues that a domain folder holds."""
+
+import zlib
+from collections.abc import Collection
+from pathlib import Path
+from typing import NamedTuple
+
+from duologue.domain.dialogues import Dialogue
+from duologue.domain.jsonl import read_dialogues
+from duologue.domain.schema import Domain
+from duologue.errors import InputError
+
+HELD_OUT = 10
+"""With a single split to learn from, one dialogue in this many is kept for choosing a model."""
+
+
+def split_file(domain: Domain, split: str) -> Path | None:
+    names = (f"{split}.jsonl.gz", f"{split}.jsonl") if domain.folder else ()
+    paths = (Path(domain.folder or "", "dialogues", name) for name in names)
+    return next((path for path in paths if path.is_file()), None)
+
+
+def labelled(path: Path | None, without: Collection[str] = ()) -> list[Dialogue]:
+    """The dialogues that have a goal and user acts, and that never touch these services."""
+    return [
+        dialogue
+        for dialogue in (read_dialogues(path) if path else ())
+        if dialogue.goal
+        and any(turn.user.acts for turn in dialogue.turns)
+        and not (without and services_of(dialogue) & set(without))
+    ]
+
+
+def services_of(dialogue: Dialogue) -> set[str]:
+    acts = (act for turn in dialogue.turns for act in (*turn.user.acts, *turn.system.acts))
+    tasks = dialogue.goal.tasks if dialogue.goal else ()
+    return {each.service for each in (*acts, *tasks)} - {""}
+
+
+class Lessons(NamedTuple):
+    training: list[Dialogue]
+    held_out: list[Dialogue]
+    source: str
+    """Which splits these are, in words."""
+
+
+def lessons(domain: Domain, without: Collection[str] = ()) -> Lessons:
+    """What to learn from and what to choose a model on. The test split is never read."""
+    train, val = (labelled(split_file(domain, split), without) for split in ("train", "val"))
+    if train and val:
+        return Lessons(train, val, f"{domain.name}: trained on train, chosen on val")
+    if len(only := train or val) < 2:
+        raise InputError(
+            f"{domain.name} has no dialogues to learn from; put some, with goals and acts, in its "
+            "dialogues/train.jsonl, or import a corpus"
+        )
+    name = "train" if train else "val"
+    source = f"{domain.name}: trained on {name}, chosen on a held-out tenth of it"
+    return Lessons(*hold_out(only), source)
+
+
+def hold_out(dialogues: list[Dialogue]) -> tuple[list[Dialogue], list[Dialogue]]:
+    """The same dialogues are held out whatever the seed."""
+    shuffled = sorted(dialogues, key=lambda dialogue: zlib.crc32(dialogue.id.encode()))
+    kept = max(len(shuffled) // HELD_OUT, 1)
+    return shuffled[kept:], shuffled[:kept]

@@ -1,0 +1,99 @@
+"""Behaviour cloning: a system learns the moves of people, or of another system."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, ClassVar
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import Tensor
+
+from duologue.agents.registry import Agent, Role
+from duologue.agents.systems.policy import PREFIX, load_policy
+from duologue.domain.dialogues import Dialogue
+from duologue.domain.splits import hold_out
+from duologue.engine.catalog import Catalog
+from duologue.engine.observing import Observation, join, observe, recorded_moves
+from duologue.engine.records import Ints
+from duologue.engine.rehearsal import rehearse
+from duologue.engine.runner import Runner
+from duologue.errors import InputError
+from duologue.learn.learner import Setup
+from duologue.learn.supervised import Schedule, Supervised, turns_of
+from duologue.nn.policies import Moves, Policy, Shape, View, make_policy
+from duologue.runs.folder import Run
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Shape, Schedule):
+    batch: Annotated[int, Field(ge=1)] = 32
+    demonstrations: Annotated[int, Field(ge=2, le=1_000_000)] = 4000
+    """How many dialogues `--system` plays. Without one, the domain's own dialogues are used."""
+
+
+class _Examples:
+    def __init__(self, catalog: Catalog, dialogues: Sequence[Dialogue]) -> None:
+        observations, moves, owners = [], [], []
+        for cue in rehearse(catalog, dialogues):
+            if not cue.is_user:
+                observations.append(observe(cue.side, cue.rows))
+                cue.load()
+                moves.append(recorded_moves(cue.side, cue.rows))
+                owners.append(cue.dialogues)
+        owner = np.concatenate(owners)
+        self._order = np.argsort(owner, kind="stable")
+        self._observation = join(observations)
+        self._moves = [np.concatenate(each) for each in zip(*moves, strict=True)]
+        self.lengths: Ints = np.unique(owner, return_counts=True)[1]
+
+    def losses(self, network: Policy, dialogues: Ints, device: torch.device) -> Tensor:
+        places, whole = self._order[turns_of(self.lengths, dialogues)], self._observation
+        features, masks = (
+            (each[places] for each in whole[:3]),
+            (each[:, places] for each in whole[3:]),
+        )
+        choices, _ = network(View.of(Observation(*features, *masks), device))
+        moves = Moves(*(torch.from_numpy(each[places]).to(device) for each in self._moves))
+        return -choices.log_probability(moves)
+
+
+class Imitation(Supervised):
+    role: ClassVar[Role] = "system"
+    prefix = PREFIX
+    defaults: ClassVar[Settings] = Settings()
+    shape: ClassVar[type[Shape]] = Shape
+
+    def __init__(self, setup: Setup, settings: Settings, init: Run | None) -> None:
+        catalog = setup.conditions.codec.catalog
+        if settings.network == "flat" and len(setup.catalogs) > 1:
+            raise InputError("a flat network fits one domain; name one, or use the default network")
+        policy = (
+            load_policy(init, catalog.domain) if init else make_policy(settings, catalog.domain)
+        )
+        if setup.system:
+            played = _demonstrate(setup, setup.system, settings.demonstrations)
+            parts = [(catalog, *hold_out(played))]
+        else:
+            parts = [(each, *lessons[:2]) for each, lessons in setup.lessons(settings.without)]
+        training = [_Examples(each, dialogues) for each, dialogues, _ in parts]
+        held_out = [_Examples(each, dialogues) for each, _, dialogues in parts]
+        super().__init__(setup, settings, policy, training, held_out)
+
+
+def _demonstrate(setup: Setup, system: Agent, count: int) -> list[Dialogue]:
+    """Dialogues as the system heard them, since that is what it chose its moves from."""
+    if len(setup.catalogs) > 1:
+        raise InputError("--system is imitated on one domain; name only one")
+    dialogues: list[Dialogue] = []
+    for number, user in enumerate(setup.users):
+        conditions = replace(setup.conditions, seed=setup.conditions.seed + number)
+        share = -(-count // len(setup.users))
+        for played in Runner(conditions, user.player, system.player, share, 1, True):
+            if played.errors:
+                raise InputError(f"a demonstration failed: {played.errors[min(played.errors)]}")
+            dialogues += played
+    for turn in (turn for dialogue in dialogues for turn in dialogue.turns):
+        if turn.user.heard is not None:
+            turn.user.acts, turn.user.heard = turn.user.heard, None
+    return dialogues

@@ -1,0 +1,99 @@
+"""Learning a user from people's dialogues."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from duologue.agents.registry import Role
+from duologue.agents.settings import NoSettings
+from duologue.agents.users import counted, neural
+from duologue.agents.users.learned import PREFIX
+from duologue.agents.users.tokens import EXISTS
+from duologue.engine.records import Ints
+from duologue.learn.learner import Setup, Step
+from duologue.learn.supervised import Schedule, Supervised, turns_of
+from duologue.learn.user_lessons import UserTurns, user_turns
+from duologue.runs.folder import Arrays, Run
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(neural.Shape, neural.Manner, Schedule):
+    pass
+
+
+def _read(setup: Setup, without: str) -> tuple[list[UserTurns], list[UserTurns]]:
+    """The training and the held-out turns of each corpus."""
+    seed = setup.conditions.seed
+    pairs = [
+        (user_turns(catalog, each.training, seed), user_turns(catalog, each.held_out, seed))
+        for catalog, each in setup.lessons(without)
+    ]
+    return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+
+
+class _Examples:
+    def __init__(self, turns: UserTurns) -> None:
+        self._turns, self.lengths = turns, turns.lengths
+
+    def losses(self, network: neural.UserNetwork, dialogues: Ints, device: torch.device) -> Tensor:
+        places = turns_of(self.lengths, dialogues)
+        tokens = self._turns.tokens.take(places)
+        labels = torch.from_numpy(self._turns.labels[places, : tokens.choices.shape[1]])
+        inputs = neural.Inputs.of(tokens, device)
+        return network.loss(inputs, labels.to(device).long(), self.lengths[dialogues].tolist())
+
+
+class NeuralUser(Supervised):
+    role: ClassVar[Role] = "user"
+    prefix = PREFIX
+    defaults: ClassVar[Settings] = Settings()
+    shape: ClassVar[type[neural.Shape]] = neural.Shape
+
+    def __init__(self, setup: Setup, settings: Settings, init: Run | None) -> None:
+        if init:
+            network = neural.load_network(init, settings.dropout)
+        else:
+            network = neural.make_network(setup.method, settings, settings.dropout)
+        training, held_out = _read(setup, settings.without)
+        super().__init__(
+            setup, settings, network, [*map(_Examples, training)], [*map(_Examples, held_out)]
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CountSettings:
+    without: str = ""
+    """Services, separated by commas. Dialogues that touch one are left out."""
+
+
+class CountedUser:
+    """It learns in one step. A warm start adds to another run's counts."""
+
+    role: ClassVar[Role] = "user"
+    defaults: ClassVar[CountSettings] = CountSettings()
+    shape: ClassVar[type[NoSettings]] = NoSettings
+    seconds: ClassVar[float] = 60.0
+
+    def __init__(self, setup: Setup, settings: CountSettings, init: Run | None) -> None:
+        self.model = counted.load_model(init) if init else counted.MODELS[setup.method].empty()
+        self.training, self.held_out = _read(setup, settings.without)
+
+    def step(self, done: float) -> Step:
+        for turns in self.training:
+            self.model.count(turns.tokens, turns.labels)
+        losses = []
+        for turns in self.held_out:
+            chances = self.model.log_chances[self.model.nodes(turns.tokens), turns.labels]
+            losses.append(-(chances * turns.tokens.has(EXISTS)).sum(1))
+        loss = float(np.concatenate(losses).mean())
+        count = sum(len(turns.labels) for turns in self.training)
+        return Step(turns=count, done=1.0, diagnostics={"held_out_loss": loss})
+
+    def arrays(self, final: bool) -> Arrays:
+        return {f"{PREFIX}counts": self.model.counts}
+
+    def resume(self, run: Run) -> None:
+        """Its one step is never half done."""
