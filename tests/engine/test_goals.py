@@ -118,7 +118,7 @@ def test_a_goal_depends_on_the_seed_and_its_number_alone(play, scripted):
 
 def test_threads_and_chunks_change_no_dialogue(play, monkeypatch):
     whole = play("trips", "agenda", "rule", 120, noise=0.3, threads=1)
-    monkeypatch.setattr("duologue.engine.runner._RECORDED_CHUNK", 7)
+    monkeypatch.setattr("duologue.engine.runner._RECORDED_TURNS", 7 * 20)
     assert play("trips", "agenda", "rule", 120, noise=0.3, threads=3) == whole
 
 

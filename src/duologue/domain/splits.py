@@ -34,7 +34,7 @@ def labelled(path: Path | None, without: Collection[str] = ()) -> list[Dialogue]
 def services_of(dialogue: Dialogue) -> set[str]:
     acts = (act for turn in dialogue.turns for act in (*turn.user.acts, *turn.system.acts))
     tasks = dialogue.goal.tasks if dialogue.goal else ()
-    return {each.service for each in (*acts, *tasks)} - {""}
+    return ({act.service for act in acts} | {task.service for task in tasks}) - {""}
 
 
 class Lessons(NamedTuple):

@@ -10,7 +10,9 @@ import numba
 import numpy as np
 
 from duologue.domain.dialogues import FORMAT, Dialogue
+from duologue.domain.schema import MAX_SLOTS, MAX_TASKS
 from duologue.domain.verdicts import Ending
+from duologue.engine.backend import MAX_CALLS
 from duologue.engine.codec import Codec
 from duologue.engine.codes import CRASHED
 from duologue.engine.decoding import decode_goal, decode_turns, decode_verdict
@@ -22,11 +24,14 @@ from duologue.engine.loop import Batch, GivenGoals, Job, advance, agent_kernel, 
 from duologue.engine.players import CompiledPlayer, Player, Side
 from duologue.engine.records import Bytes, Ints, blank, dtype_of, zeros
 from duologue.engine.referee import Referee
+from duologue.engine.speech import MAX_ACTS
 from duologue.engine.views import SystemView, UserView
 from duologue.engine.world import World
 from duologue.errors import InputError
 
-_EVENTS_A_TURN, _EVENTS_A_GOAL = 160, 512
+# The most that the engine's other limits allow, so that recording never changes a verdict.
+_EVENTS_A_TURN = 4 * (MAX_ACTS + 1) + MAX_CALLS * (MAX_SLOTS + 1) + MAX_TASKS
+_EVENTS_A_GOAL = 1 + MAX_TASKS * (1 + 3 * MAX_SLOTS)
 _ENDINGS = list(Ending)
 _advance = Kernel(advance)
 
@@ -166,7 +171,7 @@ class Arena:
             self.advance()
         results, logs = self.batch.results, self.batch.logs
         places = np.arange(start, stop) % len(results)
-        results = np.take(results, places)  # type: ignore[arg-type]
+        results = np.take(results, places)
         logged = zip(places.tolist(), results["logged"].tolist(), strict=True)
         events = None
         if logs.size:

@@ -48,6 +48,13 @@ def nth(bits: int, index: int) -> int:
     return -1
 
 
+@helper
+def first(bits: int, count: int) -> int:
+    """The lowest `count` members."""
+    beyond = nth(bits, max(count, 0))
+    return bits if beyond == -1 else bits & (1 << beyond) - 1
+
+
 # The compiled form of `members`: count trailing zeros, then clear the lowest bit.
 
 

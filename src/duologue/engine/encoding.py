@@ -99,14 +99,16 @@ def _encode_task(
 
 
 def encode_turns(codec: Codec, dialogue: Dialogue) -> Iterator[EventFields]:
-    """What was said and done. Where an utterance is only text, what was heard stands in."""
+    """What was said and done. For a side that only ever gave text, what was heard stands in."""
+    user_has_acts = any(turn.user.acts for turn in dialogue.turns)
+    system_has_acts = any(turn.system.acts for turn in dialogue.turns)
     for number, turn in enumerate(dialogue.turns):
         try:
-            for act in turn.user.acts or turn.user.heard or ():
+            for act in turn.user.acts if user_has_acts else turn.user.heard or ():
                 yield events.USER_SAID, number, *codec.encode_act(act)
             for call in turn.calls:
                 yield from _encode_call(codec, call, number)
-            for act in turn.system.acts or turn.system.heard or ():
+            for act in turn.system.acts if system_has_acts else turn.system.heard or ():
                 yield events.SYSTEM_SAID, number, *codec.encode_act(act)
         except InputError as error:
             raise InputError(f"turn {number + 1}: {error}") from None

@@ -23,7 +23,7 @@ from duologue.engine.events import (
 )
 from duologue.engine.goals import Recipes, draw_goal
 from duologue.engine.jit import Kernel, helper
-from duologue.engine.judge import Result, judge
+from duologue.engine.judge import judge
 from duologue.engine.listening import note_reply, note_user, seat_user
 from duologue.engine.noise import mishear
 from duologue.engine.records import Bytes, Ints, Record, Rows, dtype_of
@@ -62,7 +62,7 @@ class Batch(NamedTuple):
     systems: Rows[SystemView]
     user_memory: Any
     system_memory: Any
-    results: Rows[Result]
+    results: Any
     logs: Any
 
 

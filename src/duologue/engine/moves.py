@@ -4,7 +4,7 @@ Values come from the tracker, the table and the service, so nothing said this wa
 """
 
 from duologue.engine.backend import effect_of, new_call, transact
-from duologue.engine.bits import members
+from duologue.engine.bits import first, members
 from duologue.engine.codes import (
     BLANK,
     BYE,
@@ -101,7 +101,7 @@ def perform(
     elif main == MAKE_PROPOSAL:
         say(said, PROPOSE, topic, NOTHING, BLANK).task = frame.transaction
     elif main == REFUSE:
-        grounds = frame.query.slots & frame.best.slots
+        grounds = first(frame.query.slots & frame.best.slots, world.schema.acts_per_turn)
         for slot in members(grounds):
             say(said, NOOFFER, topic, slot, frame.best.of[slot])
         if not grounds:
@@ -142,7 +142,7 @@ def _transact(world: World, view: SystemView, frame: Frame, row: int) -> int:
     """Make or amend the transaction, unless it stands, and report it. Return the slots told."""
     service, backend, said = world.schema.services[frame.service], view.backend, view.seat.said
     task = service.tasks[frame.transaction]
-    details = task.inputs & frame.best.slots
+    details, limit = task.inputs & frame.best.slots, world.schema.acts_per_turn
     if not is_settled(service, view, frame, row):
         amends = effect_of(backend, frame.service, frame.transaction) != NOTHING
         call = new_call(backend, frame.service, frame.transaction, row, amends)
@@ -150,12 +150,13 @@ def _transact(world: World, view: SystemView, frame: Frame, row: int) -> int:
             put(call.values, slot, frame.best.of[slot])
         transact(world, backend, call, view.seat.turn)
         if not call.ok:
-            for slot in members(details):
+            for slot in members(first(details, limit)):
                 say(said, FAILED, frame.service, slot, frame.best.of[slot]).task = frame.transaction
             return task.inputs | task.answers
     say(said, DONE, frame.service, NOTHING, BLANK).task = frame.transaction
-    _inform(world, view, frame, row, task.answers)
-    return task.answers
+    outputs = first(task.answers, limit - said.count)  # the user can ask for the rest
+    _inform(world, view, frame, row, outputs)
+    return outputs
 
 
 @helper

@@ -45,9 +45,14 @@ class Observation(NamedTuple):
     slot_allowed: NDArray[np.bool_]
     """`[move, dialogue, slot]`"""
 
+    def take(self, rows: Ints) -> "Observation":
+        masks = self.main_allowed[:, rows], self.slot_allowed[:, rows]
+        return Observation(self.slots[rows], self.whole[rows], self.service[rows], *masks)
+
 
 def widest_service(world: World) -> int:
-    return int(world.schema.services["slot_count"].max())  # type: ignore[index]
+    services: Any = world.schema.services
+    return int(services["slot_count"].max())
 
 
 def observe(side: Side, rows: Ints) -> Observation:

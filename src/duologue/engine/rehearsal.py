@@ -23,7 +23,7 @@ from duologue.engine.jit import Kernel
 from duologue.engine.loop import Batch, GivenGoals, UserKernel, agent_signature
 from duologue.engine.players import Absent, CompiledPlayer, Player, Side
 from duologue.engine.records import Ints, Rows
-from duologue.engine.replay import _load as load_event
+from duologue.engine.replay import load_event
 from duologue.engine.views import ERRORED, SPOKEN, TO_SPEAK, UserView
 from duologue.engine.world import World
 from duologue.errors import InputError
@@ -107,9 +107,9 @@ def _load_turn(script: GivenGoals, batch: Batch, rows: Ints, is_user: bool, fina
         index = script.starts[seat.number] + 1
         while index < len(events) and events[index].kind != SCOPE:
             event = events[index]
-            if event.kind > TASK_LINK and event.turn == seat.turn:
-                if (event.kind == USER_SAID) == is_user:
-                    load_event(event, user, system)
+            own = event.kind > TASK_LINK and (event.kind == USER_SAID) == is_user
+            if own and event.turn == seat.turn:
+                load_event(event, user, system)
             index += 1
         if final:
             for call in range(backend.call_count):

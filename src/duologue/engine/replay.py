@@ -85,7 +85,7 @@ def _replay(
         for turn in range(result.turns):
             user.seat.said.count = system.seat.said.count = backend.call_count = 0
             while index < stop and events[index].turn == turn:
-                _load(events[index], user, system)
+                load_event(events[index], user, system)
                 index += 1
             referee.overflowed |= max(user.seat.said.count, system.seat.said.count) > MAX_ACTS
             if referee.overflowed or (result.ending == CRASHED and turn + 1 == result.turns):
@@ -105,7 +105,7 @@ def _replay(
 
 
 @helper
-def _load(event: Event, user: UserView, system: SystemView) -> None:
+def load_event(event: Event, user: UserView, system: SystemView) -> None:
     backend, service, task = system.backend, int(event.service), int(event.task)
     if event.kind == CALL:
         call = new_call(backend, service, task, int(event.entity), event.intent > 1)

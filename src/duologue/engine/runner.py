@@ -11,7 +11,9 @@ from duologue.engine.players import CompiledPlayer, Player
 from duologue.errors import InputError
 
 MAX_THREADS = 256
-_CHUNK, _RECORDED_CHUNK = 16384, 2048
+_CHUNK = 16384
+_RECORDED_TURNS = 1 << 15
+"""How many turns one thread's logs have room for."""
 
 
 def thread_count(wanted: int | None) -> int:
@@ -40,10 +42,11 @@ class Runner:
         ]
         self._n, self._threads = n, 1 if wishes else threads
         # Equal chunks, a whole number of them a thread, let the threads finish together.
-        rounds = -(-n // (self._threads * (_RECORDED_CHUNK if record else _CHUNK)))
+        logs = _RECORDED_TURNS // conditions.codec.catalog.domain.max_turns
+        rounds = -(-n // (self._threads * (logs if record else _CHUNK)))
         self._chunk = -(-n // (rounds * self._threads))
         if wishes:  # a network must see the same batches whether or not they are recorded
-            self._chunk = min(n, 4 * max(wishes))
+            self._chunk = min(n, 4 * max(wishes), 2 * logs)
         rows = min(max(wishes, default=1), self._chunk)
         self._idle: SimpleQueue[Arena] = SimpleQueue()
         for _ in range(self._threads):

@@ -14,7 +14,7 @@ from duologue.agents.systems.policy import PREFIX, load_policy
 from duologue.domain.dialogues import Dialogue
 from duologue.domain.splits import hold_out
 from duologue.engine.catalog import Catalog
-from duologue.engine.observing import Observation, join, observe, recorded_moves
+from duologue.engine.observing import join, observe, recorded_moves
 from duologue.engine.records import Ints
 from duologue.engine.rehearsal import rehearse
 from duologue.engine.runner import Runner
@@ -48,12 +48,8 @@ class _Examples:
         self.lengths: Ints = np.unique(owner, return_counts=True)[1]
 
     def losses(self, network: Policy, dialogues: Ints, device: torch.device) -> Tensor:
-        places, whole = self._order[turns_of(self.lengths, dialogues)], self._observation
-        features, masks = (
-            (each[places] for each in whole[:3]),
-            (each[:, places] for each in whole[3:]),
-        )
-        choices, _ = network(View.of(Observation(*features, *masks), device))
+        places = self._order[turns_of(self.lengths, dialogues)]
+        choices, _ = network(View.of(self._observation.take(places), device))
         moves = Moves(*(torch.from_numpy(each[places]).to(device) for each in self._moves))
         return -choices.log_probability(moves)
 

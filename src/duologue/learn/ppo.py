@@ -84,15 +84,19 @@ class PPO:
         step.diagnostics = diagnostics
         return step
 
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.device)
+
     def value(self, summary: Tensor, insights: Tensor) -> Tensor:
         return self.critic(torch.cat([summary, insights], 1))[:, 0]
 
     @torch.no_grad()
     def collect(self, shaping: float) -> tuple[list[Minibatch], Tensor, Tensor]:
-        batches, values, rewards, ends = [], [], [], []
+        batches: list[Minibatch] = []
+        values, rewards, ends = [], [], []
         while True:
             view = View.of(self.dialogues.observe(), self.device)
-            insights = torch.from_numpy(self.dialogues.insights).to(self.device)
+            insights = self.tensor(self.dialogues.insights)
             choices, summary = self.policy(view)
             values.append(self.value(summary, insights))
             if len(batches) == self.settings.horizon:
@@ -114,7 +118,7 @@ class PPO:
         )
         returns = advantages + estimates[:-1]
         advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-6)
-        return batches, *(torch.from_numpy(each).to(self.device) for each in (advantages, returns))
+        return batches, self.tensor(advantages), self.tensor(returns)
 
     def update(
         self, batches: list[Minibatch], advantages: Tensor, returns: Tensor, entropy_weight: float
@@ -132,7 +136,7 @@ class PPO:
             if kl > self.settings.max_kl:
                 break
             self.optimiser.zero_grad()
-            (error - gain - entropy_weight * entropy).backward()  # type: ignore[no-untyped-call]
+            (error - gain - entropy_weight * entropy).backward()
             nn.utils.clip_grad_norm_(parameters, 1.0, foreach=True)
             self.optimiser.step()
         return {"kl": kl, "entropy": entropy.item(), "value_error": error.item()}

@@ -78,7 +78,7 @@ class Supervised:
         sizes = np.array([examples.lengths.sum() for examples in training])
         self.shares, self.total = (
             np.sqrt(sizes) / np.sqrt(sizes).sum(),
-            schedule.epochs * sizes.sum(),
+            schedule.epochs * int(sizes.sum()),
         )
         self.turns, self.checked = setup.start, 0.0
         self.best_loss, self.best = inf, arrays_of(network, self.prefix)

@@ -87,12 +87,13 @@ def train(
     _check_budget(seconds, turns)
     sources = domain if isinstance(domain, list | tuple) else [domain]
     catalogs = [Catalog(load_domain(source)) for source in sources]  # type: ignore[arg-type]
+    out = Path(out)  # never taken for an agent's name
     loaded, hardware = catalogs[0].domain, Hardware(device, thread_count(threads))
     conditions = Conditions(codec=Codec(catalogs[0]), seed=seed, noise=noise, training=True)
     user_specs = distinct(users, "user")
     user_agents = [load_agent("user", spec, loaded, hardware) for spec in user_specs]
     system_agent = None if system is None else load_agent("system", system, loaded, hardware)
-    start = None if init is None else _starting_run(Path(init), Path(out), method)
+    start = None if init is None else _starting_run(Path(init), out, method)
     chosen = _settings(kind, start, settings or {}, method)
     config = Config(
         method=method,
@@ -110,7 +111,7 @@ def train(
         | {"rules": RULES, "features": str(features.VERSION), "tokens": str(tokens.VERSION)}
         | {f"user {agent.name}": agent.version for agent in user_agents},
     )
-    run, state = _find_unfinished(Path(out), config, force)
+    run, state = _find_unfinished(out, config, force)
     resumed = run is not None
     setup = Setup(
         method=method,
@@ -127,20 +128,21 @@ def train(
         if run:
             learner.resume(run)
         config.data = setup.sources
-        run = run or Run.start(Path(out), config)
+        run = run or Run.start(out, config)
         _learn(learner, run, state, progress)
     evaluation = None
     if state.finished:
-        pair = (
-            (user_specs[0], Path(out)) if kind.role == "system" else (Path(out), system or "rule")
+        user, partner = (user_specs[0], out) if kind.role == "system" else (out, system or "rule")
+        evaluation = simulate(
+            loaded,
+            user,
+            partner,
+            EVALUATION_DIALOGUES,
+            noise=noise,
+            seed=seed,
+            threads=threads,
+            device=device,
         )
-        shared: dict[str, Any] = {
-            "noise": noise,
-            "seed": seed,
-            "threads": threads,
-            "device": device,
-        }
-        evaluation = simulate(loaded, *pair, EVALUATION_DIALOGUES, **shared)
     return Training(
         method=method,
         domain=config.domain,

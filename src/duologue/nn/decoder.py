@@ -20,7 +20,7 @@ class ActDecoder(nn.Module):
         self.stop = nn.Linear(width, 1)
 
     def loss(self, intent: Tensor, keys: Tensor, allowed: Tensor, labels: Tensor) -> Tensor:
-        """The negative log-likelihood of each turn, whose acts come in the order of their tokens."""
+        """The negative log-likelihood of each turn, with its acts in their tokens' order."""
         places, choices = labels.shape[1], allowed.shape[2]
         order = torch.where(labels > 0, torch.arange(places, device=labels.device), places)
         order = nn.functional.pad(order.sort(1).values, (0, 1), value=places)
@@ -48,15 +48,13 @@ class ActDecoder(nn.Module):
         temperature: float,
         generator: torch.Generator,
     ) -> Tensor:
-        """A choice for each token. It says at least one thing."""
+        """A choice for each token."""
         places, choices = allowed.shape[1:]
         chosen = torch.zeros(allowed.shape[:2], dtype=torch.long, device=keys.device)
         going = torch.arange(len(keys), device=keys.device)
         hidden, last, free = intent, torch.zeros_like(intent), allowed.clone()
-        for step in range(MAX_STEPS):
+        for _ in range(MAX_STEPS):
             hidden, log_chances = self._step(intent[going], hidden, last, keys[going], free[going])
-            if step == 0:
-                log_chances[:, -1] = IMPOSSIBLE / 2
             picked = sample_first_axis(log_chances.T / temperature, generator)
             more = picked < places * choices
             going, hidden, picked = going[more], hidden[more], picked[more]

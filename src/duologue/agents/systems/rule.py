@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from duologue.agents.settings import Chance, Compiled
-from duologue.engine.bits import bit, members, nth, size
+from duologue.engine.bits import bit, first, members, nth, size
 from duologue.engine.codes import BYE, DONTCARE, NOTHING, THANK, WANT
 from duologue.engine.jit import helper
 from duologue.engine.loop import agent_kernel
@@ -64,13 +64,13 @@ def decide(schema: Schema, view: SystemView, confirm_below: float) -> Decision:
         lacking = missing(frame, service.tasks[frame.search]) if searching else 0
         doubtful = _doubtful(frame, frame.query.slots, confirm_below) if unsuited else 0
         if lacking or doubtful:
-            return _ask(frame, lacking, doubtful, room)
+            return _ask(frame, 0, lacking, doubtful, room)
         if unsuited:
             row = next_offer(frame)
             if row == NOTHING or (frame.wants_other and row == frame.offered):
                 return REFUSE, 0, 0, 0, 0
             return MAKE_OFFER, _describe(service, view, frame, room - 1), 0, 0, 0
-    answers, restated = _first(frame.requested, room), frame.touched & frame.query.slots
+    answers, restated = first(frame.requested, room), frame.touched & frame.query.slots
     asked_again = view.heard_intents >> WANT & 1
     if frame.transaction != NOTHING and frame.wanted >= 0.5:
         task = service.tasks[frame.transaction]
@@ -78,11 +78,13 @@ def decide(schema: Schema, view: SystemView, confirm_below: float) -> Decision:
         if pressed or not (answers | restated or is_settled(service, view, frame, frame.offered)):
             doubtful = _doubtful(frame, task.inputs, confirm_below)
             if not can_transact(service, frame) or doubtful:
-                return _ask(frame, missing(frame, task), doubtful, room)
-            echo = _least_sure(frame, task.inputs & frame.best.slots, room - 1 - size(task.answers))
-            return TRANSACT, echo, 0, 0, 0
+                return _ask(frame, answers, missing(frame, task), doubtful, room)
+            room -= 1 + size(task.answers)
+            answers = first(answers & service.columns, room)
+            echo = _least_sure(frame, task.inputs & frame.best.slots, room - size(answers))
+            return TRANSACT, answers | echo, 0, 0, 0
     if service.rows and (restated or asked_again):  # the entity on offer still suits
-        return MAKE_OFFER, _first(answers | restated, room - 1), 0, 0, 0
+        return MAKE_OFFER, first(answers | restated, room - 1), 0, 0, 0
     return NO_MOVE if answers else CLOSE, answers, 0, 0, 0
 
 
@@ -96,24 +98,31 @@ def _doubtful(frame: Frame, slots: int, confirm_below: float) -> int:
 
 
 @helper
-def _ask(frame: Frame, lacking: int, doubtful: int, room: int) -> Decision:
+def _ask(frame: Frame, answers: int, lacking: int, doubtful: int, room: int) -> Decision:
     confirm = select = 0
-    for slot in members(_first(doubtful, room)):
+    for slot in members(first(doubtful, room)):
         if frame.beliefs[slot].odds[1] >= _RIVAL and size(doubtful | select) + size(select) < room:
             select |= 1 << slot
         else:
             confirm |= 1 << slot
-    request = _first(lacking, room - size(confirm) - 2 * size(select))
-    return NO_MOVE, 0, request, confirm, select
+    room -= size(confirm) + 2 * size(select)
+    request = first(lacking, room)
+    return (
+        NO_MOVE,
+        first(answers & ~(lacking | doubtful), room - size(request)),
+        request,
+        confirm,
+        select,
+    )
 
 
 @helper
 def _describe(service: ServiceSpec, view: SystemView, frame: Frame, room: int) -> int:
     """What to tell with an offer: answers, then the values searched by, so that errors show."""
     name = bit(service.name)
-    told = _first(frame.requested & service.columns & ~name, room)
+    told = first(frame.requested & service.columns & ~name, room)
     if view.doubt > 0:  # a wish may have been lost on the way
-        told |= _first(service.searchable & ~frame.best.slots & ~name & ~told, room - size(told))
+        told |= first(service.searchable & ~frame.best.slots & ~name & ~told, room - size(told))
     searched = frame.query.slots & frame.best.slots & ~name & ~told
     return told | _least_sure(frame, searched, room - size(told))
 
@@ -127,12 +136,6 @@ def _least_sure(frame: Frame, slots: int, count: int) -> int:
                 surest = slot
         slots &= ~(1 << surest)
     return slots
-
-
-@helper
-def _first(slots: int, count: int) -> int:
-    beyond = nth(slots, max(count, 0))
-    return slots if beyond == NOTHING else slots & (1 << beyond) - 1
 
 
 RULE = Compiled(speak, Habits, Settings())

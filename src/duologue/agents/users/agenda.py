@@ -10,12 +10,12 @@ from typing import Annotated
 from pydantic import Field
 
 from duologue.agents.settings import Chance, Compiled
+from duologue.agents.users.needs import open_items, say_goodbye
 from duologue.domain.schema import MAX_SLOTS
 from duologue.engine.bits import members, nth, size
 from duologue.engine.codes import (
     AFFIRM,
     BLANK,
-    BYE,
     CONFIRM,
     DONTCARE,
     FAILED,
@@ -27,16 +27,15 @@ from duologue.engine.codes import (
     REQALTS,
     REQUEST,
     SELECT,
-    THANK,
     WANT,
 )
 from duologue.engine.jit import helper
 from duologue.engine.loop import agent_kernel
 from duologue.engine.records import Bytes, Record, dtype_of
-from duologue.engine.speech import differences, get, say
+from duologue.engine.speech import get, say
 from duologue.engine.streams import any_of, below, uniform
-from duologue.engine.views import Ground, UserView, Wish
-from duologue.engine.world import ServiceSpec, World, draw_other, satisfies
+from duologue.engine.views import UserView, Wish
+from duologue.engine.world import ServiceSpec, World, draw_other
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +52,8 @@ class Persona:
     """The chance, in each search, that it asks for another option."""
     shuffle: bool = True
     """Whether it raises slots in any order, or in the domain's."""
+    mixed: bool = False
+    """Draw all of the above afresh for each dialogue."""
 
 
 PERSONAS = {
@@ -61,6 +62,7 @@ PERSONAS = {
     "impatient": Persona(patience=1),
     "fickle": Persona(change_mind=0.8, alternatives=0.8),
     "methodical": Persona(initiative=2, change_mind=0, alternatives=0, shuffle=False),
+    "mixed": Persona(mixed=True),
 }
 
 
@@ -71,6 +73,7 @@ class Mind(Record):
     change_mind: float
     alternatives: float
     shuffle: bool
+    mixed: bool
     opened: int
     """The positions in the goal of the tasks that it has brought up."""
     whim: int
@@ -87,14 +90,16 @@ def speak(world: World, view: UserView, memory: Bytes) -> bool:
     mind: Mind = memory.view(_MIND)[0]
     said, stream = view.seat.said, view.seat.stream
     if view.seat.turn == 0:
+        if mind.mixed:
+            mind.initiative, mind.patience = 1 + below(stream, 6), 2 + below(stream, 3)
+            mind.volunteer, mind.shuffle = uniform(stream), uniform(stream) < 0.5
+            mind.change_mind, mind.alternatives = uniform(stream) / 2, uniform(stream) / 2
         view.patience, mind.opened, mind.browsing = mind.patience, 0, False
     for position in range(0 if view.refused else view.wish_count):
         wish = view.wishes[position]
         service, ground = world.schema.services[wish.service], view.grounds[wish.topic]
         task, new = service.tasks[wish.task], not mind.opened >> position & 1
-        if task.transaction and _is_behind_it(view, mind, position):
-            continue
-        to_state, to_ask, served = _open_items(service, ground, wish)
+        to_state, to_ask, served = open_items(service, view, position)
         accepted = served and not to_state
         if accepted and mind.browsing and mind.opened >> position == 1:
             mind.browsing = False
@@ -130,48 +135,8 @@ def speak(world: World, view: UserView, memory: Bytes) -> bool:
         elif accepted:
             _pop(world, view, mind, wish, REQUEST, to_ask, room)
         return True
-    if not view.refused:
-        say(said, THANK, NOTHING, NOTHING, BLANK)
-    say(said, BYE, NOTHING, NOTHING, BLANK)
+    say_goodbye(view)
     return True
-
-
-@helper
-def _is_behind_it(view: UserView, mind: Mind, position: int) -> bool:
-    """Whether it has gone on from this transaction to another, which may use the same slots."""
-    wish = view.wishes[position]
-    for later in members(mind.opened >> position + 1 << position + 1):
-        if view.wishes[later].service == wish.service:
-            return (view.grounds[wish.topic].reported >> wish.task & 1) == 1
-    return False
-
-
-@helper
-def _open_items(service: ServiceSpec, ground: Ground, wish: Wish) -> tuple[int, int, bool]:
-    """The slots to state, those to ask for, and whether an offer or a report answers the task."""
-    task, values, told = service.tasks[wish.task], wish.values, ground.told
-    borne_out = 0
-    for slot in members(values.slots & told.slots):
-        if task.transaction:
-            borne_out |= (told.of[slot] == values.of[slot]) << slot
-        else:
-            borne_out |= satisfies(service.slots[slot], told.of[slot], values.of[slot]) << slot
-    wanted = 0
-    for slot in members(values.slots):
-        wanted |= (values.of[slot] != DONTCARE) << slot
-    unstated = differences(values, ground.stated) & ~(borne_out & ~ground.stated.slots)
-    to_state = wanted & (unstated | told.slots & ~borne_out)
-    own = task.inputs if task.transaction else service.columns
-    for slot in members(ground.stated.slots & own & ~values.slots):
-        to_state |= (ground.stated.of[slot] != DONTCARE) << slot  # a first choice given up
-    served = (ground.reported >> wish.task & 1) == 1 if task.transaction else ground.offered
-    served &= not ground.unsettled & wanted & ~borne_out
-    to_ask = wish.requests & ~told.slots
-    if task.transaction and not served:
-        to_ask = 0
-    elif not task.transaction and not ground.offered and service.name != NOTHING:
-        to_ask = to_ask if values.slots >> service.name & 1 else 1 << service.name
-    return to_state, to_ask, served
 
 
 @helper

@@ -6,14 +6,23 @@ A model says where each value comes from, never the value, so it speaks of any d
 from math import exp
 from typing import Any
 
+from duologue.agents.users.needs import say_goodbye
 from duologue.agents.users.tokens import (
+    ALL_STATED,
     ASK,
     CONFIRMED_RIGHTLY,
+    CURRENT,
     ECHO,
     GOAL,
+    HAS_VALUE,
+    IS_TASK,
     NO,
     RANDOM,
+    SERVED,
     SILENT,
+    TO_ASK,
+    TO_STATE,
+    UNSETTLED,
     WAIVE,
     YES,
     Recall,
@@ -23,14 +32,12 @@ from duologue.engine.bits import members
 from duologue.engine.codes import (
     AFFIRM,
     BLANK,
-    BYE,
     DONTCARE,
     INFORM,
     NEGATE,
     NOTHING,
     REQALTS,
     REQUEST,
-    THANK,
     WANT,
 )
 from duologue.engine.jit import Kernel, helper
@@ -41,25 +48,30 @@ from duologue.engine.views import SPOKEN, UserView
 from duologue.engine.world import World, draw_other
 
 MAX_SAID = 12
+_NEGLIGIBLE = -60.0
 
 
 @Kernel
 def speak_choices(
-    world: World, views: Rows[UserView], recalls: Rows[Recall], rows: Ints, logits: Any
+    world: World,
+    views: Rows[UserView],
+    recalls: Rows[Recall],
+    rows: Ints,
+    logits: Any,
+    mindful: bool,
 ) -> None:
     """Draw each token's choice from `logits[dialogue, token, choice]`.
 
     Code, not the model, ends the dialogue: when the goal seems met, or has been refused. Until
-    then the user must say something, so a silent turn is drawn again among the other choices.
+    then the user must say something. Where the model draws silence, one act is drawn by its
+    scores: for a `mindful` user among those that the goal still needs, else among all.
     """
     for index in range(len(rows)):
         view, recall = views[rows[index]], recalls[rows[index]]
         said, stream = view.seat.said, view.seat.stream
         view.seat.status = SPOKEN
         if recall.finished or view.refused:
-            if not view.refused:
-                say(said, THANK, NOTHING, NOTHING, BLANK)
-            say(said, BYE, NOTHING, NOTHING, BLANK)
+            say_goodbye(view)
             continue
         total, spare_place, spare_choice = 0.0, 0, GOAL
         for place in range(recall.count):
@@ -67,14 +79,28 @@ def speak_choices(
             choice, _ = _draw(scores, token.choices, stream)
             if choice != SILENT and said.count < MAX_SAID:
                 _speak(world, view, token, choice)
-            elif not said.count and token.choices != 1 << SILENT:
-                choice, size = _draw(scores, token.choices & ~(1 << SILENT), stream)
-                odds = exp(min(size - scores[SILENT], 0.0))
+            spares = token.choices & (_needed(token) if mindful else ~(1 << SILENT))
+            if spares and not said.count:
+                choice, score = _draw(scores, spares, stream)
+                odds = exp(min(max(score - scores[SILENT], _NEGLIGIBLE), 0.0))
                 total += odds
                 if uniform(stream) * total < odds:
                     spare_place, spare_choice = place, choice
         if not said.count:
             _speak(world, view, recall.tokens[spare_place], spare_choice)
+
+
+@helper
+def _needed(token: Token) -> int:
+    """The choices that would bring the current task nearer to its end."""
+    flags = token.flags
+    if not flags >> CURRENT & 1:
+        return 0
+    if flags >> TO_STATE & 1:
+        return 1 << (GOAL if flags >> HAS_VALUE & 1 else WAIVE)
+    waiting = flags >> ALL_STATED & 1 and not flags >> SERVED & 1
+    again = waiting and (flags >> IS_TASK | flags >> UNSETTLED) & 1
+    return (flags >> TO_ASK & 1) << ASK | again << GOAL
 
 
 @helper
@@ -85,7 +111,7 @@ def _draw(scores: Any, choices: int, stream: Stream) -> tuple[int, float]:
         top = max(top, scores[choice])
     total, chosen = 0.0, SILENT
     for choice in members(choices):
-        weight = exp(max(scores[choice] - top, -60.0))
+        weight = exp(max(scores[choice] - top, _NEGLIGIBLE))
         total += weight
         if uniform(stream) * total < weight:
             chosen = choice
@@ -114,7 +140,7 @@ def _speak(world: World, view: UserView, token: Token, choice: int) -> None:
 
 @Kernel
 def label_choices(views: Rows[UserView], recalls: Rows[Recall], rows: Ints, labels: Any) -> None:
-    """Fill `labels[dialogue, token]` from what each user has said. An inform outranks a yes or no."""
+    """Fill `labels[dialogue, token]` from what was said. An inform outranks a yes or a no."""
     for index in range(len(rows)):
         said, recall = views[rows[index]].seat.said, recalls[rows[index]]
         for place in range(recall.count):

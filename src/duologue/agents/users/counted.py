@@ -64,7 +64,7 @@ class Counted:
 
 
 class Bigram(Counted):
-    """Eckert et al. 1997, with values from a goal: it reacts to the last reply and recalls nothing."""
+    """Eckert et al. 1997, with a goal's values: it reacts to the last reply, with no memory."""
 
     coarse = (t.IS_TASK, t.HAS_VALUE, t.IS_WANTED_FACT, t.REQUESTED, t.SYSTEM_ON_TOPIC)
     fine = (
@@ -112,4 +112,5 @@ def load_model(run: Run) -> Counted:
 
 
 def load(run: Run, domain: Domain, hardware: Hardware) -> LearnedUser:
-    return LearnedUser(load_model(run))
+    model = load_model(run)
+    return LearnedUser(model, mindful=not isinstance(model, Bigram))

@@ -20,8 +20,9 @@ Scores = NDArray[np.float32]
 
 
 class UserModel(Protocol):
-    state_size: int
-    """How many numbers it carries from turn to turn. They start as zeros."""
+    @property
+    def state_size(self) -> int:
+        """How many numbers it carries from turn to turn. They start as zeros."""
 
     def scores(self, tokens: Tokens, state: Scores, seed: int) -> Scores:
         """Logits as `[dialogue, token, choice]`. It updates `state[dialogue]` in place."""
@@ -30,8 +31,8 @@ class UserModel(Protocol):
 class LearnedUser:
     batch_size = 1024
 
-    def __init__(self, model: UserModel) -> None:
-        self._model = model
+    def __init__(self, model: UserModel, mindful: bool = True) -> None:
+        self._model, self._mindful = model, mindful
         self._batches: WeakKeyDictionary[Side, tuple[Tokeniser, Scores]] = WeakKeyDictionary()
 
     def reset(self, side: Side, rows: Ints) -> None:
@@ -48,7 +49,7 @@ class LearnedUser:
         seed = int(side.views["seat"]["stream"]["state"][rows[0]]) & (1 << 62) - 1
         logits = np.ascontiguousarray(self._model.scores(batch, state, seed), np.float32)
         states[rows] = state
-        speak_choices(side.world, side.views, tokeniser.recalls, rows, logits)
+        speak_choices(side.world, side.views, tokeniser.recalls, rows, logits, self._mindful)
         for row in rows[tokeniser.recalls["overflowed"][rows]].tolist():
             side.fail(row, f"a learned user follows at most {MAX_TOKENS} tasks and slots at once")
 

@@ -81,7 +81,7 @@ def over_turns(
     rnn: nn.GRU, inputs: Tensor, lengths: list[int], start: Tensor | None = None
 ) -> Tensor:
     """Run a GRU along each dialogue's turns, which stand end to end in `inputs`."""
-    padded = nn.utils.rnn.pad_sequence(list(inputs.split(lengths)), batch_first=True)
+    padded = nn.utils.rnn.pad_sequence(list(torch.split(inputs, lengths)), batch_first=True)
     outputs, _ = rnn(padded, None if start is None else start[None])
     real = torch.arange(padded.shape[1]) < torch.tensor(lengths)[:, None]
     return outputs[real.to(outputs.device)]

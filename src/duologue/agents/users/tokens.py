@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from duologue.agents.users.agenda import _open_items as open_items
+from duologue.agents.users.needs import open_items
 from duologue.domain.schema import MAX_SLOTS, MAX_TASKS
 from duologue.engine.bits import bits_of, members, size
 from duologue.engine.codes import (
@@ -99,7 +99,7 @@ def tokenise(schema: Schema, view: UserView, recall: Recall) -> None:
         wish = view.wishes[position]
         service, ground = schema.services[wish.service], view.grounds[wish.topic]
         task = service.tasks[wish.task]
-        to_state, to_ask, served = open_items(service, ground, wish)
+        to_state, to_ask, served = open_items(service, view, position)
         finished = served and not to_state | to_ask
         if current == NOTHING and not finished:
             current = position
