@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from duologue.evaluate.simulation import simulate as simulate
     from duologue.experiments.benchmark import bench as bench
     from duologue.experiments.listing import list_names as list_names
+    from duologue.experiments.reproduction import reproduce as reproduce
     from duologue.experiments.showcase import demo as demo
     from duologue.learn.training import train as train
 
@@ -43,6 +44,7 @@ _HOMES = {
     "list_names": "experiments.listing",
     "load_domain": "domain.load",
     "read_dialogues": "domain.jsonl",
+    "reproduce": "experiments.reproduction",
     "simulate": "evaluate.simulation",
     "train": "learn.training",
 }

@@ -272,6 +272,48 @@ def crossplay(
 
 
 @app.command
+def reproduce(
+    name: str | None = None,
+    /,
+    *,
+    domain: Annotated[list[str] | None, Parameter(metavar="DIR")] = None,
+    out: Annotated[str | None, Parameter(metavar="DIR")] = None,
+    quick: bool = False,
+    seed: o.Seed = 0,
+    threads: o.Threads = None,
+    device: o.Device = "cpu",
+    rules: o.Rules = "default",
+    force: o.Force = False,
+    json: o.Json = False,
+) -> Reply:
+    """Set a paper's table beside ours. After a Ctrl-C, the same command resumes.
+
+    Args:
+        name: A recipe's name or YAML file. Without it, the recipes are listed.
+        domain: An imported corpus that is not in a folder of its own name here. May be repeated.
+        out: The folder for the runs. By default, `runs/NAME`.
+        quick: Try every step with tiny budgets. It needs no corpus.
+    """
+    try:
+        with Meter(f"Reproducing {name}" if name else "Reading") as meter:
+            result = duologue.reproduce(
+                name,
+                domains=domain or (),
+                out=out,
+                quick=quick,
+                seed=seed,
+                threads=threads,
+                device=device,
+                rules=rules,
+                force=force,
+                progress=meter.step,
+            )
+    except KeyboardInterrupt:
+        return Reply(None, Exit.INTERRUPTED, "Interrupted. The same command resumes.")
+    return Reply(result)
+
+
+@app.command
 def bench(
     *,
     domain: o.Domain = "trips",

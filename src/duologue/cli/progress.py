@@ -32,6 +32,7 @@ class Meter:
         )
         self._task = self._bar.add_task(title, total=None)
         self._live = console.is_interactive
+        self._figures: dict[str, str] = {}
 
     def __enter__(self) -> Self:
         if self._live:
@@ -53,5 +54,12 @@ class Meter:
         self.step(f"{done:,} of {total:,} dialogues", done / total)
 
     def training(self, point: "Point", fraction: float) -> None:
-        note = f"{point.seconds:.0f} s, {point.turns:,} turns, success {point.success:.1%}"
-        self.step(note, fraction)
+        from duologue.evaluate.report.wording import LOSSES  # `--help` loads this module
+
+        if point.success is not None:
+            self._figures["success"] = f"{point.success:.1%}"
+        for key, label in LOSSES.items():  # the held-out loss is measured only now and then
+            if point.success is None and key in point.diagnostics:
+                self._figures[label.lower()] = f"{point.diagnostics[key]:.3f}"
+        figures = "".join(f", {label} {figure}" for label, figure in self._figures.items())
+        self.step(f"{point.seconds:.0f} s, {point.turns:,} turns{figures}", fraction)

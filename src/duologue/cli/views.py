@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from duologue.evaluate.results import Crossplay, Score, Simulation
     from duologue.experiments.benchmark import Benchmark
     from duologue.experiments.listing import Names
+    from duologue.experiments.reproduction import Figure, Recipes, Reproduction
     from duologue.experiments.showcase import Demo
     from duologue.learn.training import Training
 
@@ -129,6 +130,45 @@ def _benchmark(result: "Benchmark") -> Blocks:
     yield _grid(rows, right=[2, 4, 5])
 
 
+def _reproduction(result: "Reproduction") -> Blocks:
+    yield text((result.recipe, "bold"), f": {result.summary}")
+    if result.quick:
+        yield text(("A quick run: the budgets are tiny, so the figures mean nothing.", "yellow"))
+    for corpus, builtin in result.stand_ins.items():
+        standing = f"No {corpus} corpus: {builtin}, with simulated dialogues, stands in for it."
+        yield text((standing, "yellow"))
+    header = ["", "metric", "published", "ours", "95% over seeds", "difference", "user faults"]
+    yield _grid([_dim([*header, "by seed"]), *map(_figure, result.rows)], range(2, len(header)))
+    seeds = ", ".join(map(str, result.seeds))
+    yield f"Rules {result.rules}; seeds {seeds}; {result.dialogues:,} dialogues a pair and seed"
+    sources = list(dict.fromkeys(row.source for row in result.rows if row.source))
+    notes = {"Published": sources, "What differs": result.differences, "Data": result.data}
+    for title, lines in notes.items():
+        if lines:
+            yield text((title, "bold"))
+            yield _grid([("-", "dim"), line] for line in lines)
+    runs = f"{result.trained} trained, {result.reused} reused"
+    yield f"Runs are in {result.out}: {runs}, in {result.seconds:.0f} s"
+
+
+def _figure(row: "Figure") -> Row:
+    return [
+        row.name,
+        wording.spaced(row.metric).replace("f1", "F1"),
+        "" if row.published is None else f"{row.published:.3f}",
+        (f"{row.ours:.3f}", "bold"),
+        "{:.3f} to {:.3f}".format(*row.interval) if row.interval else "",
+        "" if row.difference is None else f"{row.difference:+.3f}",
+        "" if row.user_faults is None else f"{row.user_faults:.3f}",
+        (" ".join(f"{value:.3f}" for value in row.by_seed), "dim"),
+    ]
+
+
+def _recipes(result: "Recipes") -> Blocks:
+    yield text(("Recipes", "bold"), ", for `duologue reproduce NAME`")
+    yield _grid([(name, "cyan"), summary] for name, summary in result.recipes.items())
+
+
 def _names(result: "Names") -> Blocks:
     sections: dict[str, dict[str, str]] = vars(result)
     width = max(len(name) for names in sections.values() for name in names)
@@ -176,6 +216,8 @@ _VIEWS: dict[str, Callable[[Any], Blocks]] = {
     "Crossplay": _crossplay,
     "Demo": _demo,
     "Names": _names,
+    "Recipes": _recipes,
+    "Reproduction": _reproduction,
     "Score": _score,
     "Simulation": _score,
     "Training": _training,

@@ -53,6 +53,11 @@ class Score(Rate):
     def measured(self) -> bool:
         return self.scored >= MIN_SCORED * self.dialogues
 
+    @property
+    def user_faults(self) -> float:
+        """The share of the dialogues that failed through the user."""
+        return self.outcomes["user_fault"] / self.dialogues
+
 
 @dataclass(frozen=True, kw_only=True)
 class Simulation(Score):

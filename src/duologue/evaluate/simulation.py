@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 from duologue.agents.registry import Agent, AgentSpec, Hardware, Role, distinct, load_agent
 from duologue.domain.dialogues import Dialogue
@@ -140,7 +141,7 @@ class _Match:
         write: Callable[[Dialogue], object] | None = None,
     ) -> Simulation:
         conditions, tally, overlapping = self.conditions, Tally(self.domain), 0
-        labels = {
+        labels: dict[str, Any] = {
             "user": user.name,
             "user_version": user.version,
             "system": system.name,

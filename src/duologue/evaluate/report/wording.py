@@ -8,6 +8,9 @@ from duologue.domain.verdicts import Cause
 if TYPE_CHECKING:
     from duologue.evaluate.results import Rate, Score
 
+LOSSES = {"loss": "Loss", "held_out_loss": "Held-out loss"}
+"""The diagnostics that stand in for success where a method plays no dialogues."""
+
 _MEANINGS = {cause.value: cause.meaning for cause in Cause}
 
 
