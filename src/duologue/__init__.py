@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from duologue.domain.load import load_domain as load_domain
     from duologue.domain.scaffold import init as init
     from duologue.errors import InputError as InputError
+    from duologue.evaluate.assessment import assess as assess
     from duologue.evaluate.checking import check as check
     from duologue.evaluate.grading import judge as judge
     from duologue.evaluate.simulation import crossplay as crossplay
@@ -34,6 +35,7 @@ _HOMES = {
     "InputError": "errors",
     "SystemTurn": "agents.plain",
     "UserTurn": "agents.plain",
+    "assess": "evaluate.assessment",
     "bench": "experiments.benchmark",
     "check": "evaluate.checking",
     "crossplay": "evaluate.simulation",

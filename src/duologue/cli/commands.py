@@ -182,7 +182,7 @@ def train(
     method: str,
     /,
     *,
-    domain: o.Domain,
+    domain: Annotated[list[str], Parameter(metavar="DOMAIN")],
     out: o.Folder,
     user: o.Users = ("agenda",),
     system: Annotated[str | None, Parameter(metavar="AGENT")] = None,
@@ -201,6 +201,7 @@ def train(
 
     Args:
         method: One of the methods that `duologue list` names.
+        domain: A built-in name or a folder. Repeat it to learn from the dialogues of several.
         out: The run folder to write, which then serves as an agent's name.
         system: The system to train with, for a method that needs one.
         init: Start from the weights in this run folder.
@@ -244,6 +245,7 @@ def crossplay(
     goals: o.Goals = None,
     noise: o.Noise = 0.0,
     report: o.Report = None,
+    table: Annotated[list[str] | None, Parameter(metavar="FILE")] = None,
     seed: o.Seed = 0,
     threads: o.Threads = None,
     device: o.Device = "cpu",
@@ -251,7 +253,11 @@ def crossplay(
     force: o.Force = False,
     json: o.Json = False,
 ) -> Reply:
-    """Play every user against every system, on the same goals."""
+    """Play every user against every system, on the same goals.
+
+    Args:
+        table: Write the figures to this .csv or .tex file. May be repeated.
+    """
     with Meter("Playing") as meter:
         result = duologue.crossplay(
             domain,
@@ -265,10 +271,42 @@ def crossplay(
             device=device,
             rules=rules,
             report=report,
+            tables=table or (),
             force=force,
             progress=meter.dialogues,
         )
-    return Reply(result, *gate(result.cells), written=(report,))
+    return Reply(result, *gate(result.cells), written=(report, *(table or ())))
+
+
+@app.command
+def assess(
+    *,
+    domain: o.Domain,
+    user: o.Users = ("agenda",),
+    split: str = "test",
+    seed: o.Seed = 0,
+    threads: o.Threads = None,
+    device: o.Device = "cpu",
+    rules: o.Rules = "default",
+    json: o.Json = False,
+) -> Reply:
+    """Measure how like people simulated users are.
+
+    Args:
+        split: Which of the domain's dialogues to compare with: `train`, `val` or `test`.
+    """
+    with Meter("Assessing") as meter:
+        result = duologue.assess(
+            domain,
+            user,
+            split=split,
+            seed=seed,
+            threads=threads,
+            device=device,
+            rules=rules,
+            progress=meter.step,
+        )
+    return Reply(result, *gate(each.play for each in result.users))
 
 
 @app.command
@@ -337,5 +375,5 @@ def bench(
 
 @app.command(name="list")
 def list_names(*, json: o.Json = False) -> Reply:
-    """Name the domains, agents, methods, rules and corpus formats."""
+    """Name the domains, agents, methods, rules, corpus formats and recipes."""
     return Reply(duologue.list_names())

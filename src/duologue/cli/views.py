@@ -11,11 +11,13 @@ from duologue.cli.terminal import Part, text
 from duologue.domain.dialogues import Dialogue
 from duologue.evaluate.report import wording
 from duologue.evaluate.report.transcripts import phrases, topic
-from duologue.evaluate.report.wording import interval, percent
+from duologue.evaluate.report.wording import interval, percent, points
 
 if TYPE_CHECKING:
+    from duologue.evaluate.agreement import Estimate
+    from duologue.evaluate.assessment import Assessment
     from duologue.evaluate.checking import Check
-    from duologue.evaluate.results import Crossplay, Score, Simulation
+    from duologue.evaluate.results import Crossplay, Difference, Pooled, Score, Simulation
     from duologue.experiments.benchmark import Benchmark
     from duologue.experiments.listing import Names
     from duologue.experiments.reproduction import Figure, Recipes, Reproduction
@@ -60,11 +62,24 @@ def _score(score: "Score") -> Blocks:
     yield from _caveats([score])
 
 
-def _crossplay(result: "Crossplay | Demo") -> Blocks:
-    cells = result.cells
+def _crossplay(result: "Crossplay") -> Blocks:
+    yield from _cells(result.cells)
+    if result.pooled:
+        yield text(("Over training seeds", "bold"), ": runs that differ in nothing else")
+        header = ["user", "system", "success", "95% over seeds", "user faults", "seeds"]
+        rows = [[*_rate(each), str(len(each.seeds))] for each in result.pooled]
+        yield _grid([_dim(header), *rows], right=range(2, len(header)))
+    if result.differences:
+        yield text(("Paired differences", "bold"), ", in points")
+        header = ["user", "system", "less", "difference", "95% interval"]
+        yield _grid([_dim(header), *map(_difference, result.differences)], right=[3, 4])
+
+
+def _cells(cells: Sequence["Simulation"]) -> Blocks:
     planned = f"{cells[0].dialogues:,} dialogues planned for each pair"
     yield text(("Cross-play", "bold"), f" on {cells[0].domain}: {planned}")
-    header = ["user", "system", "success", "95% interval", "scored", "errored", "turns"]
+    header = ["user", "system", "success", "95% interval", "user faults"]
+    header += ["scored", "errored", "turns"]
     yield _grid([_dim(header), *map(_cell, cells)], right=range(2, len(header)))
     yield f"Rules {_conditions(cells[0])}"
     yield from _caveats(cells)
@@ -72,7 +87,59 @@ def _crossplay(result: "Crossplay | Demo") -> Blocks:
 
 def _cell(cell: "Simulation") -> Row:
     counts = f"{cell.scored:,}", f"{cell.outcomes['error']:,}"
-    return cell.user, cell.system, _success(cell), interval(cell), *counts, f"{cell.mean_turns:.1f}"
+    return *_rate(cell), *counts, f"{cell.mean_turns:.1f}"
+
+
+def _rate(rate: "Simulation | Pooled") -> Row:
+    return rate.user, rate.system, _success(rate), interval(rate), percent(rate.user_faults)
+
+
+def _difference(each: "Difference") -> Row:
+    low, high = each.interval
+    difference = points(each.difference), "bold" if low > 0 or high < 0 else ""
+    return each.user, each.system, each.other, difference, f"{points(low)} to {points(high)}"
+
+
+def _assessment(result: "Assessment") -> Blocks:
+    users, people = result.users, result.people
+
+    def row(label: str, name: str, human: "Estimate | None" = None, digits: int = 3) -> Row:
+        estimates = human, *(getattr(user, name) for user in users)
+        return label, *(_estimate(each, digits) for each in estimates)
+
+    def plain(label: str, figures: Iterable[Part]) -> Row:
+        return label, "", *figures
+
+    yield text(("Users beside people", "bold"), f" on {result.domain}'s {result.split} split")
+    yield _grid(
+        [
+            [(name, "bold") for name in ("", "people", *(user.user for user in users))],
+            _dim([f"Turns of {result.dialogues:,} dialogues"]),
+            row("act precision", "precision"),
+            row("act recall", "recall"),
+            row("act F1", "f1"),
+            row("whole-turn accuracy", "turn_accuracy"),
+            row("acts a turn", "acts_per_turn", users[0].human_acts_per_turn, 2),
+            row("classifier (0.5 is best)", "classifier_accuracy"),
+            _dim([f"Playing {result.goals:,} goals with rule"]),
+            row("turns", "mean_turns", people.mean_turns, 1),
+            plain("length distance", (f"{user.length_distance:.1f}" for user in users)),
+            row("goal consistency", "goal_consistency", people.goal_consistency),
+            plain("success", (f"{percent(u.play.success)} ({interval(u.play)})" for u in users)),
+            plain("user faults", (percent(user.user_faults) for user in users)),
+        ]
+    )
+    conditions = _conditions(users[0].play)
+    yield f"Acts are those that name a slot; intervals are at 95%. Rules {conditions}"
+    for user in users:
+        yield from (f"{user.user} learnt from {source}" for source in user.data)
+
+
+def _estimate(estimate: "Estimate | None", digits: int) -> Part:
+    if estimate is None:
+        return ""
+    value, low, high = (f"{each:.{digits}f}" for each in (estimate.value, *estimate.interval))
+    return text(value, (f" ({low} to {high})", "dim"))
 
 
 def _check(result: "Check") -> Blocks:
@@ -84,16 +151,28 @@ def _check(result: "Check") -> Blocks:
 
 def _training(result: "Training") -> Blocks:
     yield _trained(result)
+    yield from (f"Learnt from {source}" for source in result.data)
+    if not result.dialogues and (losses := _losses(result.out)):
+        yield f"It ended at {losses}"
     if result.evaluation:
         yield ""
         yield from _score(result.evaluation)
 
 
+def _losses(folder: str) -> str:
+    from duologue.runs.folder import Run
+
+    last = {key: x for point in Run(folder).curve() for key, x in point.diagnostics.items()}
+    named = wording.LOSSES.items()
+    return ", ".join(f"{label.lower()} {last[key]:.3f}" for key, label in named if key in last)
+
+
 def _trained(result: "Training") -> RenderableType:
+    played = f"{result.dialogues:,} dialogues and " if result.dialogues else ""
     return text(
         "Resumed " if result.resumed else "Trained ",
         (result.method, "bold"),
-        f" on {result.domain}: {result.dialogues:,} dialogues and {result.turns:,} turns",
+        f" on {result.domain}: {played}{result.turns:,} turns",
         f" in {result.seconds:.0f} s ({wording.rounded(result.turns_per_second)} turns/s)",
     )
 
@@ -102,7 +181,7 @@ def _demo(result: "Demo") -> Blocks:
     yield from (_trained(result.training), "")
     yield from _dialogue(result.sample)
     yield ""
-    yield from _crossplay(result)
+    yield from _cells(result.cells)
     yield ""
 
 
@@ -177,8 +256,8 @@ def _names(result: "Names") -> Blocks:
         yield _grid([(name.ljust(width), "cyan"), summary] for name, summary in names.items())
 
 
-def _success(score: "Score") -> Part:
-    return percent(score.success), "bold" if score.measured else "bold red"
+def _success(score: "Score | Pooled") -> Part:
+    return percent(score.success), "bold" if getattr(score, "measured", True) else "bold red"
 
 
 def _conditions(score: "Score") -> str:
@@ -211,6 +290,7 @@ def _grid(rows: Iterable[Row], right: Sequence[int] = ()) -> RenderableType:
 
 # By name, as importing every result's class would load all that any command needs.
 _VIEWS: dict[str, Callable[[Any], Blocks]] = {
+    "Assessment": _assessment,
     "Benchmark": _benchmark,
     "Check": _check,
     "Crossplay": _crossplay,

@@ -20,6 +20,8 @@ class Pair(NamedTuple):
 
     recorded: Sequence[Act]
     predicted: Sequence[Act]
+    prompt: Sequence[Act] = ()
+    """The system's reply before it."""
 
 
 @dataclass(frozen=True)
@@ -48,13 +50,18 @@ def paired_turns(
     """The turns of each dialogue that gives the user any."""
     predictions = predict_user_turns(catalog, dialogues, user, seed)
     pairs = [
-        [Pair(dialogue.turns[turn].user.acts, acts) for turn, acts in predicted.items()]
+        [_pair(dialogue, turn, acts) for turn, acts in predicted.items()]
         for dialogue, predicted in zip(dialogues, predictions, strict=True)
         if predicted
     ]
     if not pairs:
         raise InputError("these dialogues hold no user turns to compare with; choose others")
     return pairs
+
+
+def _pair(dialogue: Dialogue, turn: int, predicted: Sequence[Act]) -> Pair:
+    prompt = dialogue.turns[turn - 1].system.acts if turn else []
+    return Pair(dialogue.turns[turn].user.acts, predicted, prompt)
 
 
 def slot_acts(acts: Iterable[Act]) -> set[tuple[str, str, str]]:
@@ -75,7 +82,7 @@ def agreement(dialogues: Sequence[Sequence[Pair]], seed: int = 0) -> Agreement:
 
 
 def _count(pair: Pair) -> tuple[int, ...]:
-    wanted, said = map(slot_acts, pair)
+    wanted, said = slot_acts(pair.recorded), slot_acts(pair.predicted)
     return len(said & wanted), len(said), len(wanted), said == wanted, 1
 
 

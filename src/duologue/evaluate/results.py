@@ -76,7 +76,35 @@ class Simulation(Score):
     """The learning curve of each trained agent that played, by its name."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Difference:
+    """One system's success less another's, with the same user and goals."""
+
+    user: str
+    system: str
+    other: str
+    difference: float
+    interval: tuple[float, float]
+    """Paired, at 95%."""
+    wins: int
+    """The goals that only `system` passed."""
+    losses: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pooled(Rate):
+    """The mean of runs that differ only in their seeds. Its interval is Student's, over those."""
+
+    user: str
+    system: str
+    seeds: list[int]
+    user_faults: float
+    mean_turns: float
+
+
 @dataclass(frozen=True)
 class Crossplay:
     cells: list[Simulation]
     """Every user with every system, on the same goals."""
+    differences: list[Difference]
+    pooled: list[Pooled]

@@ -20,9 +20,11 @@ from duologue.engine.codec import Codec
 from duologue.engine.given import prepare_goals
 from duologue.engine.runner import Runner, thread_count
 from duologue.errors import InputError
+from duologue.evaluate.comparison import differences, pooled
 from duologue.evaluate.grading import rescored, scorer_for
 from duologue.evaluate.protocols import Scorer
 from duologue.evaluate.results import Crossplay, Simulation
+from duologue.evaluate.tables import table_format, write_table
 from duologue.evaluate.tally import Tally
 from duologue.files import PathLike, free_outputs
 
@@ -57,7 +59,7 @@ def simulate(
     With `examples`, or a report, the result keeps a few transcripts of each kind.
     """
     free_outputs(save, report, force=force)
-    match = _Match(domain, n, goals, noise, seed, threads, rules)
+    match = Match(domain, n, goals, noise, seed, threads, rules)
     agents = match.agent("user", user, device), match.agent("system", system, device)
     with dialogue_writer(save) if save else nullcontext() as write:
         result = match.play(*agents, examples or bool(report), progress, write)
@@ -81,13 +83,17 @@ def crossplay(
     device: str = "cpu",
     rules: str = "default",
     report: PathLike | None = None,
+    tables: PathLike | Sequence[PathLike] = (),
     examples: bool = False,
     force: bool = False,
     progress: Progress | None = None,
 ) -> Crossplay:
-    """Play every user against every system, on the same goals."""
-    free_outputs(report, force=force)
-    match = _Match(domain, n, goals, noise, seed, threads, rules)
+    """Play every user against every system, on the same goals. `tables` are .csv or .tex files."""
+    tables = [tables] if isinstance(tables, str | os.PathLike) else tables
+    for table in tables:
+        table_format(table)  # a wrong name is refused before the work
+    free_outputs(report, *tables, force=force)
+    match = Match(domain, n, goals, noise, seed, threads, rules)
     user_agents = [match.agent("user", spec, device) for spec in distinct(users, "user")]
     system_agents = [match.agent("system", spec, device) for spec in distinct(systems, "system")]
     cells: list[Simulation] = []
@@ -99,14 +105,17 @@ def crossplay(
     for user in user_agents:
         for system in system_agents:
             cells.append(match.play(user, system, examples or bool(report), overall))
+    result = Crossplay(cells, differences(cells), pooled(cells, user_agents, system_agents))
+    for table in tables:
+        write_table(table, result)
     if report:
         from duologue.evaluate.report import write_report
 
-        write_report(report, cells)
-    return Crossplay(cells)
+        write_report(report, cells, result.differences, result.pooled)
+    return result
 
 
-class _Match:
+class Match:
     """The domain, goals and rules that all the pairs of one evaluation share."""
 
     def __init__(

@@ -8,7 +8,15 @@ from duologue.agents.users.agenda import PERSONAS, Persona
 from duologue.corpora import FORMATS
 from duologue.domain.load import builtin_domains
 from duologue.evaluate.protocols import PROTOCOLS
+from duologue.experiments.recipe import builtin_recipes
 from duologue.learn.registry import METHODS
+
+_CORPORA = {
+    "camrest": "CamRest676: restaurant searches in Cambridge, in ConvLab's unified format.",
+    "woz": "WOZ 2.0: typed restaurant searches, in ConvLab's unified format.",
+    "kvret": "KVRET: an in-car assistant with a table for each dialogue, in the unified format.",
+}
+"""Those that share an importer, whose summary would not tell them apart."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,10 +30,11 @@ class Names:
     methods: dict[str, str]
     rules: dict[str, str]
     formats: dict[str, str]
+    recipes: dict[str, str]
 
 
 def list_names() -> Names:
-    """The built-in domains, agents, methods, rules and corpus formats."""
+    """The built-in domains, agents, methods, rules, corpus formats and recipes."""
     return Names(
         domains=builtin_domains(),
         users={name: entry.summary for name, entry in AGENTS["user"].items()},
@@ -34,7 +43,8 @@ def list_names() -> Names:
         methods={name: method.summary for name, method in METHODS.items()},
         rules={"default": "checks every offer, answer and transaction against the goal and tables"}
         | {name: _summary(target) for name, target in PROTOCOLS.items()},
-        formats={name: _summary(target) for name, target in FORMATS.items()},
+        formats={name: _CORPORA.get(name) or _summary(each) for name, each in FORMATS.items()},
+        recipes=builtin_recipes(),
     )
 
 

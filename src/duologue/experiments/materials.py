@@ -1,14 +1,16 @@
 """The corpora that a recipe needs: found on disk, or stood in for by simulated dialogues."""
 
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from duologue.corpora import FORMATS
+from duologue.corpora.sources import SOURCES
 from duologue.domain.jsonl import read_dialogues, write_dialogues
-from duologue.domain.load import FILE_NAME, find_file, load_domain
+from duologue.domain.load import BUILTIN, FILE_NAME, builtin_domains, find_file, load_domain
+from duologue.domain.schema import Domain
 from duologue.domain.splits import labelled, services_of, split_file
-from duologue.errors import InputError
+from duologue.errors import InputError, choices
 from duologue.evaluate.simulation import simulate
 from duologue.experiments.recipe import Corpus
 from duologue.files import PathLike, atomic_folder
@@ -32,29 +34,34 @@ def find_corpora(wanted: Mapping[str, Corpus], given: Iterable[PathLike]) -> dic
 
 
 def lacking(names: Iterable[str]) -> InputError:
-    commands = " and ".join(f"`duologue import {name} --out {name}`" for name in names)
-    return InputError(
-        f"this recipe needs imported data: run {commands}, or name a folder that you have with "
-        "--domain (--quick runs without)"
-    )
+    lines = ["this recipe needs imported data. Name your folders with --domain, or run:"]
+    for name in names:
+        source = SOURCES.get(name)
+        downloads = source and source.files
+        note = f" (PATH is {source.wanted} from {source.page})" if source and not downloads else ""
+        lines.append(f"  duologue import {name}{'' if downloads else ' PATH'} --out {name}{note}")
+    return InputError("\n".join([*lines, "With --quick it runs without."]))
 
 
-def stand_in(builtin: str, folder: Path, withhold: bool = False) -> Path:
-    """A copy of a built-in domain, with dialogues of the agenda user and the rule system.
-
-    With `withhold`, the train split lacks the first service.
-    """
-    if (folder / FILE_NAME).is_file():
-        return folder
-    domain = load_domain(builtin)
-    withheld = list(domain.services)[:1] if withhold else []
-    with atomic_folder(folder) as scratch:
-        shutil.copytree(find_file(builtin).parent, scratch, dirs_exist_ok=True)
-        for seed, (split, count) in enumerate(_STAND_IN_DIALOGUES.items()):
-            file = scratch / "dialogues" / f"{split}.jsonl"
-            simulate(domain, n=count, seed=seed, threads=1, save=file, force=True)
-            write_dialogues(file, labelled(file, withheld if split == "train" else ()))
+def stand_in(builtin: str, folder: Path, withhold: bool) -> Path:
+    """A copy of a built-in domain, with dialogues. With `withhold`, train lacks a service."""
+    if builtin not in (known := builtin_domains()):
+        raise InputError(f"a `stand_in` is a built-in domain; {choices(builtin, known)}")
+    if not (folder / FILE_NAME).is_file():
+        with atomic_folder(folder) as scratch:
+            for file in (BUILTIN / builtin).iterdir():
+                shutil.copyfile(file, scratch / file.name)
+            domain = load_domain(scratch)
+            simulate_splits(domain, scratch, list(domain.services)[:1] if withhold else [])
     return folder
+
+
+def simulate_splits(domain: Domain, folder: Path, not_in_train: Collection[str] = ()) -> None:
+    """Write dialogues of the agenda user and the rule system, as a corpus's would lie."""
+    for seed, (split, count) in enumerate(_STAND_IN_DIALOGUES.items()):
+        file = folder / "dialogues" / f"{split}.jsonl"
+        simulate(domain, n=count, seed=seed, threads=1, save=file)
+        write_dialogues(file, labelled(file, not_in_train if split == "train" else ()))
 
 
 def set_unseen_apart(source: Path, file: Path) -> tuple[list[str], int]:

@@ -4,12 +4,14 @@ import json
 import re
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import duologue
+from duologue.domain.splits import labelled, split_file
 from duologue.experiments.clerk import Clerk
 from duologue.experiments.random_table import write_random_table
 
@@ -95,6 +97,19 @@ def _playing_a_policy(job: Job) -> Speed:
     return _simulating(job, system=job.path("ppo"), threads=2)
 
 
+def _playing_tus(job: Job) -> Speed:
+    from duologue.experiments.materials import simulate_splits  # it loads the engine
+
+    domain = duologue.load_domain(job.domain)
+    if not any(labelled(split_file(domain, split)) for split in ("train", "val")):
+        simulate_splits(domain, job.path("corpus"))
+        domain = replace(domain, folder=job.path("corpus"))
+    turns = 2000 if job.quick else 30_000
+    if not duologue.train("tus", domain, job.path("tus"), turns=turns, device=job.device).finished:
+        raise KeyboardInterrupt
+    return _simulating(job, user=job.path("tus"))
+
+
 WORKLOADS = {
     "rule": Workload("rule with agenda, one thread", _simulating),
     "threads": Workload("the same on two threads", partial(_simulating, threads=2)),
@@ -105,6 +120,7 @@ WORKLOADS = {
     "judge": Workload("reading and judging them", _judging),
     "ppo": Workload("PPO with updates, two threads", _training),
     "policy": Workload("playing its policy, two threads", _playing_a_policy),
+    "tus": Workload("rule with a briefly trained TUS, one thread", _playing_tus),
 }
 
 

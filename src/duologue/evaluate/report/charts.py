@@ -1,10 +1,10 @@
 """Where a chart's marks go, in percentages, so that it fits any width and its type stays put."""
 
 from collections.abc import Sequence
-from math import ceil, floor, log10
+from math import ceil, floor, isfinite, log10, nan
 from typing import NamedTuple
 
-from duologue.evaluate.report.wording import rounded
+from duologue.evaluate.report.wording import LOSSES, percent, rounded
 from duologue.runs.folder import Point
 
 _MAX_POINTS = 400
@@ -18,16 +18,29 @@ class Tick(NamedTuple):
 class Chart(NamedTuple):
     """A line, from the top left corner."""
 
+    title: str
+    final: str
     points: list[tuple[float, float]]
     x_ticks: list[Tick]
     y_ticks: list[Tick]
 
 
-def learning_chart(curve: Sequence[Point], measure: str) -> Chart:
-    """One field of the points, against the turns trained."""
-    kept = curve[:: -ceil(len(curve) / _MAX_POINTS)][::-1]  # counted from the end, which must stay
-    xs, ys = [point.turns for point in kept], [getattr(point, measure) for point in kept]
-    is_rate = measure == "success"
+def learning_charts(curve: Sequence[Point]) -> list[Chart]:
+    """Success and return or, where no dialogues were played, the losses."""
+    success = [(point.turns, point.success) for point in curve if point.success is not None]
+    returns = [(point.turns, point.mean_return) for point in curve if point.mean_return is not None]
+    if success:
+        return [_chart("Success", success, is_rate=True), _chart("Mean return", returns)]
+    return [
+        _chart(title, line)
+        for key, title in LOSSES.items()
+        if (line := [(p.turns, y) for p in curve if isfinite(y := p.diagnostics.get(key, nan))])
+    ]
+
+
+def _chart(title: str, line: Sequence[tuple[int, float]], is_rate: bool = False) -> Chart:
+    kept = line[:: -ceil(len(line) / _MAX_POINTS)][::-1]  # counted from the end, which must stay
+    xs, ys = zip(*kept, strict=True)
     across, up = steps(0, max(xs)), [0, 0.25, 0.5, 0.75, 1] if is_rate else steps(min(ys), max(ys))
     right = max(xs) or 1
 
@@ -35,6 +48,8 @@ def learning_chart(curve: Sequence[Point], measure: str) -> Chart:
         return round(100 * (up[-1] - y) / (up[-1] - up[0]), 2)
 
     return Chart(
+        title,
+        percent(ys[-1]) if is_rate else rounded(ys[-1]),
         [(round(100 * x / right, 2), height(y)) for x, y in zip(xs, ys, strict=True)],
         [Tick(round(100 * x / right, 2), abbreviated(x)) for x in across if x <= right],
         [Tick(height(y), f"{y:.0%}" if is_rate else rounded(y)) for y in up],

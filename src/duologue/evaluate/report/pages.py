@@ -6,7 +6,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from duologue.evaluate.report import charts, transcripts, wording
-from duologue.evaluate.results import Score
+from duologue.evaluate.results import Difference, Pooled, Score
 from duologue.runs.folder import installed_versions
 
 
@@ -21,7 +21,7 @@ def environment() -> Environment:
         lstrip_blocks=True,
     )
     filters = (
-        charts.learning_chart,
+        charts.learning_charts,
         transcripts.detail,
         transcripts.lost,
         transcripts.misheard,
@@ -34,6 +34,7 @@ def environment() -> Environment:
         wording.overlap,
         wording.percent,
         wording.player,
+        wording.points,
         wording.spaced,
     )
     made.filters |= {function.__name__: function for function in filters}
@@ -41,12 +42,20 @@ def environment() -> Environment:
     return made
 
 
-def render_report(results: Sequence[Score]) -> str:
+def render_report(
+    results: Sequence[Score], differences: Sequence[Difference] = (), pooled: Sequence[Pooled] = ()
+) -> str:
     curves = {
-        name: measured
+        name: curve
         for result in results
         for name, curve in getattr(result, "curves", {}).items()
-        if (measured := [point for point in curve if point.dialogues])
+        if charts.learning_charts(curve)
     }
     page = environment().get_template("report.html")
-    return page.render(results=results, curves=curves, versions=installed_versions())
+    return page.render(
+        results=results,
+        differences=differences,
+        pooled=pooled,
+        curves=curves,
+        versions=installed_versions(),
+    )

@@ -31,6 +31,15 @@ def interval(rate: "Rate") -> str:
     return f"{percent(low)} to {percent(high)}"
 
 
+def points(difference: float) -> str:
+    """A difference of rates, in percentage points.
+
+    >>> points(0.0312), points(-0.5)
+    ('+3.1', '-50.0')
+    """
+    return f"{100 * difference:+.1f}"
+
+
 def rounded(number: float) -> str:
     """Three digits, which is as many as a speed can be trusted to.
 

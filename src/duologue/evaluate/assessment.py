@@ -1,0 +1,127 @@
+"""Judging simulated users by how like people they are."""
+
+import logging
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from duologue.agents.registry import AgentSpec, distinct
+from duologue.domain.dialogues import Dialogue
+from duologue.domain.goal_files import ListedGoal
+from duologue.domain.load import load_domain
+from duologue.domain.schema import Domain
+from duologue.domain.splits import labelled, split_file
+from duologue.engine.catalog import Catalog
+from duologue.engine.codec import Codec
+from duologue.engine.given import prepare_goals
+from duologue.errors import InputError, choices
+from duologue.evaluate.agreement import Agreement, Estimate, agreement, paired_turns
+from duologue.evaluate.conduct import Conduct, conduct, length_distance
+from duologue.evaluate.discrimination import discrimination
+from duologue.evaluate.results import Simulation
+from duologue.evaluate.simulation import Match
+from duologue.files import PathLike
+
+SPLITS = ("train", "val", "test")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Likeness(Agreement, Conduct):
+    """One user's turns beside people's, and its conduct with the rule system."""
+
+    user: str
+    data: list[str]
+    """Which recorded dialogues it learnt from."""
+    classifier_accuracy: Estimate | None
+    """How well its dialogues can be told from people's. At best it is 0.5."""
+    length_distance: float
+    """From people's lengths, in turns."""
+    user_faults: float
+    play: Simulation
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assessment:
+    domain: str
+    split: str
+    dialogues: int
+    goals: int
+    """How many of the dialogues' goals a system can meet. These are the ones played."""
+    people: Conduct
+    """In the dialogues with those goals."""
+    users: list[Likeness]
+
+
+def assess(
+    domain: PathLike | Domain,
+    users: AgentSpec | Iterable[AgentSpec] = ("agenda",),
+    *,
+    split: str = "test",
+    seed: int = 0,
+    threads: int | None = None,
+    device: str = "cpu",
+    rules: str = "default",
+    progress: Callable[[str, float], None] | None = None,
+) -> Assessment:
+    """Compare users with the people of a split: turn by turn, and in play on the same goals."""
+    loaded = load_domain(domain)
+    recorded, catalog = _recorded(loaded, split), Catalog(loaded)
+    codec = Codec(catalog)
+    if not (playable := [each for each in recorded if _can_be_met(codec, each)]):
+        raise InputError(f"no system could meet any goal of the {split} split; choose another")
+    goals = [each.goal for each in playable if each.goal]
+    match = Match(loaded, None, goals, 0.0, seed, threads, rules)
+    agents = [match.agent("user", spec, device) for spec in distinct(users, "user")]
+    rule, people = match.agent("system", "rule", device), conduct(catalog, playable, seed)
+    results: list[Likeness] = []
+    for user in agents:
+        if progress:
+            progress(user.name, len(results) / len(agents))
+        data = user.run.config.data if user.run else []
+        if split != "test" and any(line.startswith(f"{loaded.name}:") for line in data):
+            logging.getLogger("duologue").warning(
+                "%s may have learnt from the %s split, which would flatter it", user.name, split
+            )
+        turns, played = paired_turns(catalog, recorded, user.player, seed), list[Dialogue]()
+        play = match.play(user, rule, False, None, played.append)
+        own = conduct(catalog, played, seed)
+        results.append(
+            Likeness(
+                **vars(agreement(turns, seed)) | vars(own),
+                user=user.name,
+                data=data,
+                classifier_accuracy=discrimination(turns, seed),
+                length_distance=length_distance(own.lengths, people.lengths),
+                user_faults=play.user_faults,
+                play=play,
+            )
+        )
+    return Assessment(
+        domain=loaded.name,
+        split=split,
+        dialogues=len(recorded),
+        goals=len(goals),
+        people=people,
+        users=results,
+    )
+
+
+def _recorded(domain: Domain, split: str) -> list[Dialogue]:
+    if split not in SPLITS:
+        raise InputError(f"there is no split {split!r}; {choices(split, SPLITS)}")
+    if dialogues := labelled(split_file(domain, split)):
+        return dialogues
+    others = [f"--split {name}" for name in SPLITS if name != split and split_file(domain, name)]
+    remedy = f"try {' or '.join(others)}" if others else "import a corpus"
+    raise InputError(
+        f"{domain.name} has no {split} dialogues with goals and acts; put some in its "
+        f"dialogues/{split}.jsonl, or {remedy}"
+    )
+
+
+def _can_be_met(codec: Codec, dialogue: Dialogue) -> bool:
+    assert dialogue.goal is not None
+    try:
+        prepare_goals(codec, [ListedGoal(dialogue.goal, dialogue.id, True)])
+    except InputError:
+        return False
+    return True
