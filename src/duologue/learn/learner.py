@@ -27,6 +27,7 @@ class Setup:
     users: list[Agent]
     system: Agent | None
     device: torch.device
+    threads: int
     start: int
     """The turns already trained on, when a run resumes. Later dialogues must be new ones."""
     sources: list[str] = field(default_factory=list)

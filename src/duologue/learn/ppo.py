@@ -1,5 +1,6 @@
 """Proximal policy optimisation (Schulman et al. 2017) of a system, from the judge's reward."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Annotated, ClassVar, NamedTuple
 
@@ -16,7 +17,8 @@ from duologue.engine.observing import INSIGHTS
 from duologue.errors import InputError
 from duologue.learn.learner import Positive, Setup, Step, Weight
 from duologue.learn.rollout import Dialogues
-from duologue.nn.policies import Moves, Shape, View, make_policy
+from duologue.nn.hardware import side_by_side
+from duologue.nn.policies import Choices, Moves, Policy, Shape, View, make_policy
 from duologue.nn.weights import arrays_of, load_arrays, load_optimiser, optimiser_arrays
 from duologue.runs.folder import Arrays, Run
 
@@ -36,7 +38,7 @@ class Settings(Shape):
     act_cost: Weight = 0.1
     """Charged in training for each slot spoken of, so that the policy says nothing idle."""
     clip: Positive = 0.2
-    max_kl: Positive = 0.05
+    max_kl: Positive = 0.1
     """An update stops once the policy has moved this far from the one that played."""
     discount: Chance = 0.99
     gae_lambda: Chance = 0.8
@@ -49,7 +51,28 @@ class Minibatch(NamedTuple):
     log_probability: Tensor
 
 
+class Rollout(NamedTuple):
+    batches: list[Minibatch]
+    advantages: Tensor
+    returns: Tensor
+
+
+class ActorCritic(nn.Module):
+    """Only the critic sees the judge's insights, so the policy cannot learn to lean on the goal."""
+
+    def __init__(self, policy: Policy, width: int) -> None:
+        super().__init__()
+        self.policy = policy
+        self.critic = nn.Sequential(nn.Linear(width + INSIGHTS, 64), nn.ReLU(), nn.Linear(64, 1))
+
+    def forward(self, view: View, insights: Tensor) -> tuple[Choices, Tensor]:
+        choices, summary = self.policy(view)
+        return choices, self.critic(torch.cat([summary, insights], 1))[:, 0]
+
+
 class PPO:
+    """Each step learns from the last rollout while a copy of the networks plays the next."""
+
     role: ClassVar[Role] = "system"
     defaults: ClassVar[Settings] = Settings()
     shape: ClassVar[type[Shape]] = Shape
@@ -60,26 +83,26 @@ class PPO:
             raise InputError("ppo trains a system and takes no --system; --init gives a warm start")
         if len(setup.catalogs) > 1:
             raise InputError("ppo plays one domain; name only one")
-        domain = setup.conditions.codec.catalog.domain
-        self.settings, self.device = settings, setup.device
-        self.policy = load_policy(init, domain) if init else make_policy(settings, domain)
-        # Only the critic sees the judge's insights, so the policy cannot learn to lean on the goal.
-        self.critic = nn.Sequential(
-            nn.Linear(settings.width + INSIGHTS, 64), nn.ReLU(), nn.Linear(64, 1)
-        )
-        self.networks = nn.ModuleList([self.policy, self.critic]).to(self.device)
-        self.optimiser = torch.optim.Adam(self.networks.parameters(), eps=1e-5, fused=True)
+        domain, seed = setup.conditions.codec.catalog.domain, setup.conditions.seed
+        self.settings, self.device, self.threads = settings, setup.device, setup.threads
+        policy = load_policy(init, domain) if init else make_policy(settings, domain)
+        self.learner = ActorCritic(policy, settings.width).to(self.device)
+        self.actor = deepcopy(self.learner)
+        self.optimiser = torch.optim.Adam(self.learner.parameters(), eps=1e-5, fused=True)
         self.dialogues = Dialogues(setup, settings.dialogues)
-        self.generator = torch.Generator(self.device).manual_seed(
-            setup.conditions.seed + setup.start
-        )
-        self.shuffler = np.random.default_rng([setup.conditions.seed, setup.start])
+        self.generator = torch.Generator(self.device).manual_seed(seed + setup.start)
+        self.shuffler = np.random.default_rng([seed, setup.start])
+        self.rollout: Rollout | None = None
 
     def step(self, done: float) -> Step:
-        left = 1 - done
+        left, last = 1 - done, self.rollout
         self.optimiser.param_groups[0]["lr"] = self.settings.learning_rate * left
-        batches, advantages, returns = self.collect(self.settings.shaping * left)
-        diagnostics = self.update(batches, advantages, returns, self.settings.entropy * left)
+        self.actor.load_state_dict(self.learner.state_dict())
+        self.rollout, diagnostics = side_by_side(
+            lambda: self.collect(self.settings.shaping * left),
+            lambda: self.update(last, self.settings.entropy * left) if last else {},
+            self.threads,
+        )
         step = self.dialogues.take_tally()
         step.diagnostics = diagnostics
         return step
@@ -87,51 +110,44 @@ class PPO:
     def tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.device)
 
-    def value(self, summary: Tensor, insights: Tensor) -> Tensor:
-        return self.critic(torch.cat([summary, insights], 1))[:, 0]
-
     @torch.no_grad()
-    def collect(self, shaping: float) -> tuple[list[Minibatch], Tensor, Tensor]:
+    def collect(self, shaping: float) -> Rollout:
+        settings = self.settings
         batches: list[Minibatch] = []
         values, rewards, ends = [], [], []
         while True:
             view = View.of(self.dialogues.observe(), self.device)
             insights = self.tensor(self.dialogues.insights)
-            choices, summary = self.policy(view)
-            values.append(self.value(summary, insights))
-            if len(batches) == self.settings.horizon:
+            choices, value = self.actor(view, insights)
+            values.append(value)
+            if len(batches) == settings.horizon:
                 break
             moves = choices.sample(self.generator)
             batches.append(Minibatch(view, insights, moves, choices.log_probability(moves)))
             main, slot_moves = (each.numpy(force=True) for each in moves)
             feedback = self.dialogues.step(main, slot_moves)
-            cost = self.settings.act_cost * np.count_nonzero(slot_moves, 1).astype(np.float32)
+            cost = settings.act_cost * np.count_nonzero(slot_moves, 1).astype(np.float32)
             rewards.append((feedback.reward + shaping * feedback.progress - cost) / PASS_REWARD)
             ends.append(feedback.ended)
         estimates = torch.stack(values).numpy(force=True)
         advantages = generalised_advantages(
-            np.stack(rewards),
-            estimates,
-            np.stack(ends),
-            self.settings.discount,
-            self.settings.gae_lambda,
+            np.stack(rewards), estimates, np.stack(ends), settings.discount, settings.gae_lambda
         )
         returns = advantages + estimates[:-1]
         advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-6)
-        return batches, self.tensor(advantages), self.tensor(returns)
+        return Rollout(batches, self.tensor(advantages), self.tensor(returns))
 
-    def update(
-        self, batches: list[Minibatch], advantages: Tensor, returns: Tensor, entropy_weight: float
-    ) -> dict[str, float]:
-        clip, parameters = self.settings.clip, list(self.networks.parameters())
-        order = [self.shuffler.permutation(len(batches)) for _ in range(self.settings.epochs)]
+    def update(self, rollout: Rollout, entropy_weight: float) -> dict[str, float]:
+        clip, parameters = self.settings.clip, list(self.learner.parameters())
+        turns = len(rollout.batches)
+        order = [self.shuffler.permutation(turns) for _ in range(self.settings.epochs)]
         for index in np.concatenate(order).tolist():
-            batch, advantage = batches[index], advantages[index]
-            choices, summary = self.policy(batch.view)
+            batch, advantage = rollout.batches[index], rollout.advantages[index]
+            choices, value = self.learner(batch.view, batch.insights)
             change = choices.log_probability(batch.moves) - batch.log_probability
             ratio, entropy = change.exp(), choices.entropy()
             gain = torch.min(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage).mean()
-            error = nn.functional.mse_loss(self.value(summary, batch.insights), returns[index])
+            error = nn.functional.mse_loss(value, rollout.returns[index])
             kl = (ratio - 1 - change).mean().item()
             if kl > self.settings.max_kl:
                 break
@@ -142,14 +158,15 @@ class PPO:
         return {"kl": kl, "entropy": entropy.item(), "value_error": error.item()}
 
     def arrays(self, final: bool) -> Arrays:
+        policy = arrays_of(self.learner.policy, PREFIX)
         if final:
-            return arrays_of(self.policy, PREFIX)
-        networks = arrays_of(self.policy, PREFIX) | arrays_of(self.critic, "critic.")
-        return networks | optimiser_arrays(self.optimiser, "optimiser.")
+            return policy
+        critic = arrays_of(self.learner.critic, "critic.")
+        return policy | critic | optimiser_arrays(self.optimiser, "optimiser.")
 
     def resume(self, run: Run) -> None:
-        load_arrays(self.policy, run.load(PREFIX)[0], run.folder)
-        load_arrays(self.critic, run.load("critic.")[0], run.folder)
+        load_arrays(self.learner.policy, run.load(PREFIX)[0], run.folder)
+        load_arrays(self.learner.critic, run.load("critic.")[0], run.folder)
         load_optimiser(self.optimiser, run.load("optimiser.")[0])
 
 

@@ -120,9 +120,10 @@ def train(
         users=user_agents,
         system=system_agent,
         device=find_device(device),
+        threads=hardware.threads,
         start=state.turns,
     )
-    with using_threads(hardware.threads), torch.random.fork_rng([]):
+    with using_threads(hardware.threads, getattr(chosen, "width", 0)), torch.random.fork_rng([]):
         torch.manual_seed(seed + state.turns)
         learner = kind(setup, chosen, start)
         if run:

@@ -13,7 +13,7 @@ from duologue.agents.users import counted, neural
 from duologue.agents.users.learned import PREFIX
 from duologue.agents.users.tokens import EXISTS
 from duologue.engine.records import Ints
-from duologue.learn.learner import Setup, Step
+from duologue.learn.learner import Positive, Setup, Step
 from duologue.learn.supervised import Schedule, Supervised, turns_of
 from duologue.learn.user_lessons import UserTurns, user_turns
 from duologue.runs.folder import Arrays, Run
@@ -21,7 +21,7 @@ from duologue.runs.folder import Arrays, Run
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(neural.Shape, neural.Manner, Schedule):
-    pass
+    epochs: Positive = 16
 
 
 def _read(setup: Setup, without: str) -> tuple[list[UserTurns], list[UserTurns]]:

@@ -1,11 +1,16 @@
 """Where networks run."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import TypeVar
 
 import torch
 
 from duologue.errors import InputError
+
+A, B = TypeVar("A"), TypeVar("B")
+WIDE = 256
 
 
 def find_device(name: str) -> torch.device:
@@ -19,11 +24,34 @@ def find_device(name: str) -> torch.device:
 
 
 @contextmanager
-def using_threads(count: int) -> Iterator[None]:
-    """PyTorch's thread count belongs to the whole process, so put it back afterwards."""
+def using_threads(count: int, width: int = 0) -> Iterator[None]:
+    """Let PyTorch split each operation among threads only if the network is wide.
+
+    A narrow one gains little, and on a busy machine the threads' waiting for each other makes it
+    many times slower. The count belongs to the whole process, so it is put back afterwards.
+    """
     before = torch.get_num_threads()
-    torch.set_num_threads(count)
+    torch.set_num_threads(count if width >= WIDE else 1)
     try:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+def side_by_side(main: Callable[[], A], other: Callable[[], B], threads: int) -> tuple[A, B]:
+    """Do two independent jobs, at once if there are threads for both."""
+    if threads == 1:
+        return main(), other()
+    with ThreadPoolExecutor(1) as pool:
+        future = pool.submit(other)
+        return main(), future.result()
+
+
+def spread(job: Callable[[A], object], parts: Sequence[A], threads: int) -> None:
+    """Do a job on each part, on up to so many threads."""
+    if (threads := min(threads, len(parts))) == 1:
+        for part in parts:
+            job(part)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(job, parts))

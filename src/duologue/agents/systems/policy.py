@@ -23,13 +23,13 @@ class PolicyPlayer:
 
     def __init__(self, policy: Policy, hardware: Hardware) -> None:
         self._device, self._threads = find_device(hardware.device), hardware.threads
-        self._policy = policy.to(self._device)
+        self._policy, self._width = policy.to(self._device), policy.main_head.in_features
 
     def reset(self, side: Side, rows: Ints) -> None:
         """The tracker holds all of its state."""
 
     def act(self, side: Side, rows: Ints) -> None:
-        with torch.inference_mode(), using_threads(self._threads):
+        with torch.inference_mode(), using_threads(self._threads, self._width):
             choices, _ = self._policy(View.of(observe(side, rows), self._device))
             respond(side, rows, *(moves.numpy(force=True) for moves in choices.likeliest()))
 

@@ -14,7 +14,8 @@ from duologue.agents.saved import saved_settings
 from duologue.agents.users.learned import PREFIX, LearnedUser, Scores, check_version
 from duologue.agents.users.tokens import CHOICES, EXISTS, Tokens
 from duologue.domain.schema import Domain
-from duologue.nn.hardware import find_device, using_threads
+from duologue.engine.records import Ints
+from duologue.nn.hardware import find_device, spread, using_threads
 from duologue.nn.weights import load_arrays
 from duologue.runs.folder import Run
 
@@ -100,15 +101,19 @@ class NeuralModel:
     def scores(self, tokens: Tokens, state: Scores, seed: int) -> Scores:
         logits = np.zeros((*tokens.choices.shape, len(CHOICES)), np.float32)
         order = np.argsort(tokens.has(EXISTS).sum(1), kind="stable")
-        generator = torch.Generator(self._device).manual_seed(seed)
         buckets = 1 if self._device.type != "cpu" else -(-len(order) // _BUCKET)
-        with torch.inference_mode(), using_threads(self._threads):
-            for rows in np.array_split(order, buckets):
-                inputs = Inputs.of(tokens.take(rows), self._device)
-                before = torch.from_numpy(state[rows]).to(self._device)
-                chosen, after = self._network.choose(inputs, before, self._temperature, generator)
-                logits[rows, : chosen.shape[1]] = chosen.numpy(force=True)
-                state[rows] = after.numpy(force=True)
+
+        @torch.inference_mode()
+        def score(rows: Ints) -> None:
+            generator = torch.Generator(self._device).manual_seed(seed + int(rows[0]))
+            inputs = Inputs.of(tokens.take(rows), self._device)
+            before = torch.from_numpy(state[rows]).to(self._device)
+            chosen, after = self._network.choose(inputs, before, self._temperature, generator)
+            logits[rows, : chosen.shape[1]] = chosen.numpy(force=True)
+            state[rows] = after.numpy(force=True)
+
+        with using_threads(1):
+            spread(score, np.array_split(order, buckets), self._threads)
         return logits
 
 
