@@ -48,7 +48,7 @@ def test_crossplay_gives_a_cell_for_each_pair(duologue):
         ("agenda:terse", "rule", 1),
     ]
     rows = [" ".join(row.split()) for row in duologue(f"{line} -n 20").out.splitlines()]
-    assert any(row.startswith("agenda:terse rule 100% 83.9% to 100% 20 0") for row in rows)
+    assert any(row.startswith("agenda:terse rule 100% 83.9% to 100% 0% 20 0") for row in rows)
 
 
 def test_judge_agrees_with_simulate_and_names_the_recorded_players(duologue):
@@ -73,7 +73,7 @@ def test_a_run_of_errors_fails_and_shows_the_first_as_plain_text(duologue, comma
     status, _, err = duologue(f"{command} --domain cafes --system bot.py:Bot -n 10")
     assert status == 1
     assert "only 0 of 10 dialogues could be scored" in err
-    assert r"ValueError: [bold]no\x1b[2J database" in err
+    assert "ValueError: [bold]no" in err and "\x1b" not in err
 
 
 def test_a_table_cannot_style_or_steer_the_terminal(duologue):
@@ -107,6 +107,13 @@ def test_overlap_with_training_goals_is_mentioned_only_where_there_is_some(duolo
         ("import multiwos here --out there", "did you mean 'multiwoz'?"),
         ("train ppo --domain cafes --out run --set epochs", "KEY=VALUE"),
         ("bench --only rul", "did you mean 'rule'?"),
+        ("crossplay --domain cafes --table a.xlsx", "end its name in .csv or .tex"),
+        ("assess --domain cafes", "cafes has no test dialogues"),
+        ("assess --domain cafes --split tset", "did you mean 'test'?"),
+        ("reproduce tus-crosplay", "did you mean 'tus-crossplay'?"),
+        ("reproduce tus-crossplay", "duologue import multiwoz --out multiwoz"),
+        ("reproduce nus-crossplay", "duologue import dstc2 PATH --out dstc2"),
+        ("reproduce nus-crossplay --domain cafes", "this recipe needs dstc2"),
         ("demo -n 0", "at least 1"),
     ],
 )
@@ -143,3 +150,13 @@ def test_check_fails_with_the_place_of_the_problem(duologue):
     assert status == 2
     assert "domain.yaml:7:" in out
     assert json.loads(duologue("check shop --json").out)["validation"]["errors"][0]["line"] == 7
+
+
+def test_a_user_learns_from_several_domains_and_shows_its_data_and_loss(duologue):
+    for name in ("one", "two"):
+        duologue(f"init {name}")
+        duologue(f"simulate --domain {name} -n 20 --save {name}/dialogues/train.jsonl")
+    status, out, _ = duologue("train graph --domain one --domain two --out run")
+    assert status == 0
+    assert out.count("trained on train, chosen on a held-out tenth of it (18 dialogues)") == 2
+    assert "It ended at held-out loss" in out

@@ -12,4 +12,6 @@ def test_every_listed_agent_plays_on_every_listed_domain():
 def test_every_name_has_a_summary():
     names = duologue.list_names()
     assert all(section and all(section.values()) for section in vars(names).values())
+    assert len(set(names.formats.values())) == len(names.formats)
+    assert "tus-crossplay" in names.recipes
     assert names.personas["agenda:impatient"] == "patience=1"

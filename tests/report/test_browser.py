@@ -81,6 +81,8 @@ def test_a_crossplay_has_a_heat_map_that_leads_to_each_failure(visit, file, widt
     duologue.crossplay("cafes", ["agenda", "agenda:terse"], ["rule", "liar"], 50, report=file)
     page = visit(file, width)
     assert words(page.locator(".heat b")) == ["100%", "0%", "100%", "0%"]
+    assert words(page.locator(".heat a"))[0].endswith("user faults 0%")
+    assert words(page.locator("#differences tr"))[1].startswith("agenda rule liar +100.0")
     page.locator(".heat a").last.click()
     assert words(page.locator(":target h2 > span")) == ["liar with agenda:terse"]
     page.locator(":target .cause a").first.click()
@@ -95,6 +97,18 @@ def test_a_learning_curve_ends_at_its_last_point(visit, file, points):
     chart = visit(file).locator(".chart").first
     assert "ending at 75.0%" in chart.inner_text()
     assert chart.locator("polyline").get_attribute("points").split()[-1] == "100.0,25.0"
+
+
+def test_a_curve_without_dialogues_shows_the_losses(visit, file):
+    curve = [
+        Point(1, 100, 0, diagnostics={"loss": 3.0, "held_out_loss": 2.5}),
+        Point(2, 200, 0, diagnostics={"loss": 1.25}),
+    ]
+    write_report(file, [replace(duologue.simulate("cafes", n=1), curves={"runs/a": curve})])
+    assert words(visit(file).locator(".chart figcaption")) == [
+        "Loss by turns trained, ending at 1.25",
+        "Held-out loss by turns trained, ending at 2.5",
+    ]
 
 
 def test_markup_in_a_table_stays_text(visit, file, tmp_path):

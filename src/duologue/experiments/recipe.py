@@ -37,7 +37,7 @@ class Trained(Part):
     users: list[str] = ["agenda"]
     without: list[str] = []
     turns: Count | None = None
-    """Without it, the method must end of itself, as after its epochs."""
+    """Without it, a user trains for its epochs."""
     settings: dict[str, str] = {}
     once: bool = False
     """One run serves every seed."""
@@ -97,6 +97,9 @@ class Recipe(Part):
         for name, run in self.runs.items():
             for corpus in set(run.corpora).difference(self.corpora):
                 raise ValueError(f"{name}: no corpus {corpus!r}; {choices(corpus, self.corpora)}")
+        for name, policy in self.policies.items():
+            if not policy.turns:
+                raise ValueError(f"{name}: a policy needs `turns`")
         for row in self.rows:
             if row.published is not None and not (row.source or self.source):
                 raise ValueError(f"{row.name}: a published figure needs a `source`")

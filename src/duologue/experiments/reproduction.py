@@ -8,11 +8,12 @@ from pathlib import Path
 from statistics import fmean
 from time import perf_counter
 
+from duologue.agents.registry import AGENTS
 from duologue.domain.load import load_domain
 from duologue.domain.splits import split_file
 from duologue.engine.judge import RULES
 from duologue.engine.runner import thread_count
-from duologue.errors import InputError
+from duologue.errors import InputError, choices
 from duologue.evaluate.grading import scorer_for
 from duologue.evaluate.intervals import Interval, over_seeds
 from duologue.experiments.jobs import Job, Outcome, Play, Predict, Train
@@ -169,9 +170,13 @@ class _Plan:
         return list(dict.fromkeys([*runs, *tests]))
 
     def agent(self, name: str, seed: int) -> str:
-        if not (run := self.recipe.runs.get(name)):
-            return name
-        return str(self.out / f"{name}-{self.seeds[0] if run.once else seed}")
+        """A run's folder, or an agent from outside the recipe as it is named."""
+        if run := self.recipe.runs.get(name):
+            return str(self.out / f"{name}-{self.seeds[0] if run.once else seed}")
+        known = [*self.recipe.runs, *AGENTS["user"], *AGENTS["system"]]
+        if ":" not in name and name.lower() not in known and not Path(name).is_dir():
+            raise InputError(f"the recipe has no run or agent {name!r}; {choices(name, known)}")
+        return name
 
     def training(self, name: str, seed: int) -> Train:
         run = self.recipe.runs[name]
