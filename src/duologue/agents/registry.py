@@ -45,14 +45,14 @@ AGENTS: dict[Role, dict[str, Entry]] = {
     },
 }
 
+_JOINT = ("independent", "iql", "iterdpl", "wolf-phc", "crl", "madpl")
+_NEURAL_USERS = ("nus", "vhus", "tus", "mlp", "rl-user", "adversary", *_JOINT)
 TRAINED: dict[tuple[str, Role], str] = {
-    ("ppo", "system"): "systems.policy:load",
-    ("bc", "system"): "systems.policy:load",
-    ("bigram", "user"): "users.counted:load",
-    ("graph", "user"): "users.counted:load",
-    ("nus", "user"): "users.neural:load",
-    ("vhus", "user"): "users.neural:load",
-    ("tus", "user"): "users.neural:load",
+    **{(name, "system"): "systems.policy:load" for name in ("ppo", "bc", "league", *_JOINT)},
+    **{(name, "user"): "users.counted:load" for name in ("bigram", "graph")},
+    **{(name, "user"): "users.neural:load" for name in _NEURAL_USERS},
+    ("centralised", "user"): "meta:load_user",
+    ("centralised", "system"): "meta:load_system",
 }
 """For each method and side, what makes a player of a run folder."""
 

@@ -44,6 +44,13 @@ class Lessons(NamedTuple):
     """Which splits these are, in words."""
 
 
+def has_lessons(domain: Domain) -> bool:
+    """Whether it holds dialogues to learn both sides from."""
+    paths = filter(None, (split_file(domain, split) for split in ("train", "val")))
+    dialogues = (dialogue for path in paths for dialogue in read_dialogues(path) if dialogue.goal)
+    return any(turn.user.acts and turn.system.acts for each in dialogues for turn in each.turns)
+
+
 def lessons(domain: Domain, without: Collection[str] = ()) -> Lessons:
     """What to learn from and what to choose a model on. The test split is never read."""
     train, val = (labelled(split_file(domain, split), without) for split in ("train", "val"))

@@ -21,8 +21,8 @@ from duologue.engine.events import Event
 from duologue.engine.jit import Kernel
 from duologue.engine.judge import Result
 from duologue.engine.loop import Batch, GivenGoals, Job, advance, agent_kernel, agent_signature
-from duologue.engine.players import CompiledPlayer, Player, Side
-from duologue.engine.records import Bytes, Ints, blank, dtype_of, zeros
+from duologue.engine.players import Absent, CompiledPlayer, Player, Side
+from duologue.engine.records import Bytes, blank, dtype_of, zeros
 from duologue.engine.referee import Referee
 from duologue.engine.speech import MAX_ACTS
 from duologue.engine.views import SystemView, UserView
@@ -146,17 +146,18 @@ class Arena:
         """Play every row on until it waits for an agent that Python runs."""
         _advance(*self._arguments)
 
-    def prompt(self, side: Side) -> Ints:
-        """Let one side answer wherever it is its turn, and return those rows."""
-        index = side is self.systems
-        player, rows = self._players[index], side.to_speak()
-        if len(rows) and not isinstance(player, CompiledPlayer):
-            current = self._current[int(index)]
-            if len(new := rows[side.numbers[rows] != current[rows]]):
-                current[new] = side.numbers[new]
-                player.reset(side, new)
-            player.act(side, rows)
-        return rows
+    def prompt(self, side: Side) -> bool:
+        """Let a Python agent answer wherever it is its turn. Return whether there was any."""
+        index = int(side is self.systems)
+        player = self._players[index]
+        if isinstance(player, CompiledPlayer | Absent) or not len(rows := side.to_speak()):
+            return False
+        current = self._current[index]
+        if len(new := rows[side.numbers[rows] != current[rows]]):
+            current[new] = side.numbers[new]
+            player.reset(side, new)
+        player.act(side, rows)
+        return True
 
     def play(self, start: int, stop: int) -> Played:
         """Play the dialogues with these numbers to their ends."""

@@ -45,6 +45,8 @@ from duologue.engine.world import Schema
 VERSION = 1
 """Goes up when a feature changes its meaning, as trained weights then no longer fit."""
 SLOT_FEATURES, DIALOGUE_FEATURES = 24, 32
+REQUESTED = 10
+"""The slot feature that marks an open request."""
 
 _HEARD = (INFORM, REQUEST, WANT, AFFIRM, NEGATE, REQALTS, BYE)
 _SAID = (OFFER, NOOFFER, DONE, FAILED, PROPOSE, INFORM, REQUEST, CONFIRM)

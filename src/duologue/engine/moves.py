@@ -30,6 +30,7 @@ from duologue.engine.world import Schema, ServiceSpec, TaskSpec, World
 MAIN_MOVES = ("none", "offer", "refuse", "transact", "propose", "close")
 NO_MOVE, MAKE_OFFER, REFUSE, TRANSACT, MAKE_PROPOSAL, CLOSE = range(len(MAIN_MOVES))
 SLOT_MOVES = ("none", "inform", "request", "confirm", "select")
+INFORM_MOVE = SLOT_MOVES.index("inform")
 
 
 @helper

@@ -12,7 +12,7 @@ from duologue.domain.schema import Domain
 from duologue.domain.verdicts import Cause, Ending, Outcome
 from duologue.engine.arena import Played
 from duologue.engine.bits import members
-from duologue.engine.codes import PASS
+from duologue.engine.codes import ERROR, PASS
 from duologue.engine.judge import FAIL_REWARD, PASS_REWARD, RULES, TURN_REWARD
 from duologue.evaluate.intervals import wilson
 from duologue.evaluate.results import Rate
@@ -55,9 +55,13 @@ class Tally:
             goal = tuple(names[number] for number in members(services))
             kind = _Kind(_OUTCOMES[outcome], _CAUSES[cause], names[service], _ENDINGS[ending], goal)
             self._kinds[kind] += count
-            if played.events is not None and (room := self._room(kind)):
-                indices = np.flatnonzero(packed == packed[first])[: 1 if outcome == PASS else room]
-                self._examples[kind.cause, kind.service] += map(played.dialogue, indices.tolist())
+            if played.events is not None:
+                alike = np.flatnonzero(packed == packed[first])
+                if outcome != PASS:
+                    alike = alike[np.argsort(results["turns"][alike], kind="stable")]
+                for index in alike[: 1 if outcome == PASS else _FAILURES_KEPT].tolist():
+                    if self._would_keep(kind, results["turns"][index] + (outcome == ERROR)):
+                        self._keep(kind, played.dialogue(index))
         self._passed.append(results["outcome"] == PASS)
         self.turns += int(results["turns"].sum())
         if played.errors and not self._first_error:
@@ -74,8 +78,8 @@ class Tally:
                 verdict.outcome, verdict.cause, verdict.service, dialogue.ending or "", goal
             )
             self._kinds[kind] += 1
-            if self._room(kind):
-                self._examples[kind.cause, kind.service].append(dialogue)
+            if self._would_keep(kind, len(dialogue.turns)):
+                self._keep(kind, dialogue)
             for name, score in verdict.scores.items():
                 if score is not None:
                     self._scores[name][0] += score
@@ -85,9 +89,18 @@ class Tally:
             self._rules, self._first_error = verdict.rules, self._first_error or dialogue.error
         self._passed.append(np.array(passed, np.bool_))
 
-    def _room(self, kind: _Kind) -> int:
-        kept = _PASSES_KEPT if kind.outcome == Outcome.PASS else _FAILURES_KEPT
-        return max(kept - len(self._examples[kind.cause, kind.service]), 0)
+    def _would_keep(self, kind: _Kind, turns: int) -> bool:
+        """The first few passes are kept, and the shortest few of each kind of failure."""
+        kept = self._examples[kind.cause, kind.service]
+        if kind.outcome == Outcome.PASS:
+            return len(kept) < _PASSES_KEPT
+        return len(kept) < _FAILURES_KEPT or turns < len(kept[-1].turns)
+
+    def _keep(self, kind: _Kind, dialogue: Dialogue) -> None:
+        kept = self._examples[kind.cause, kind.service]
+        kept.append(dialogue)
+        if kind.outcome != Outcome.PASS:
+            kept[:] = sorted(kept, key=lambda each: len(each.turns))[:_FAILURES_KEPT]
 
     def __len__(self) -> int:
         return self._kinds.total()

@@ -58,7 +58,6 @@ class Train(Struct, frozen=True, tag=True, kw_only=True):
             )
         if run and not changed and run.has_weights and run.load()[1].finished:
             return Outcome(data=run.config.data, reused=True)
-        training.EVALUATION_DIALOGUES = 1  # the recipe has its own, and this process no other work
         result = training.train(
             self.method,
             self.domains,
@@ -70,6 +69,7 @@ class Train(Struct, frozen=True, tag=True, kw_only=True):
             threads=1,
             device=self.device,
             force=bool(changed),
+            evaluate=False,
         )
         if not result.finished:
             raise KeyboardInterrupt

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor
 
-from duologue.agents.registry import Agent, Role
+from duologue.agents.registry import Agent
+from duologue.agents.saved import saved_values
 from duologue.agents.systems.policy import PREFIX, load_policy
 from duologue.domain.dialogues import Dialogue
 from duologue.domain.splits import hold_out
@@ -21,7 +22,7 @@ from duologue.engine.runner import Runner
 from duologue.errors import InputError
 from duologue.learn.learner import Setup
 from duologue.learn.supervised import Schedule, Supervised, turns_of
-from duologue.nn.policies import Moves, Policy, Shape, View, make_policy
+from duologue.nn.policies import Policy, Shape, View, make_policy
 from duologue.runs.folder import Run
 
 
@@ -32,7 +33,7 @@ class Settings(Shape, Schedule):
     """How many dialogues `--system` plays. Without one, the domain's own dialogues are used."""
 
 
-class _Examples:
+class SystemExamples:
     def __init__(self, catalog: Catalog, dialogues: Sequence[Dialogue]) -> None:
         observations, moves, owners = [], [], []
         for cue in rehearse(catalog, dialogues):
@@ -44,21 +45,23 @@ class _Examples:
         owner = np.concatenate(owners)
         self._order = np.argsort(owner, kind="stable")
         self._observation = join(observations)
-        self._moves = [np.concatenate(each) for each in zip(*moves, strict=True)]
+        self.moves = [np.concatenate(each) for each in zip(*moves, strict=True)]
         self.lengths: Ints = np.unique(owner, return_counts=True)[1]
 
     def losses(self, network: Policy, dialogues: Ints, device: torch.device) -> Tensor:
         places = self._order[turns_of(self.lengths, dialogues)]
         choices, _ = network(View.of(self._observation.take(places), device))
-        moves = Moves(*(torch.from_numpy(each[places]).to(device) for each in self._moves))
+        moves = tuple(torch.from_numpy(each[places]).to(device) for each in self.moves)
         return -choices.log_probability(moves)
 
 
 class Imitation(Supervised):
-    role: ClassVar[Role] = "system"
     prefix = PREFIX
     defaults: ClassVar[Settings] = Settings()
-    shape: ClassVar[type[Shape]] = Shape
+
+    @classmethod
+    def inherited(cls, run: Run) -> dict[str, Any]:
+        return saved_values(Shape, run)
 
     def __init__(self, setup: Setup, settings: Settings, init: Run | None) -> None:
         catalog = setup.conditions.codec.catalog
@@ -72,8 +75,8 @@ class Imitation(Supervised):
             parts = [(catalog, *hold_out(played))]
         else:
             parts = [(each, *lessons[:2]) for each, lessons in setup.lessons(settings.without)]
-        training = [_Examples(each, dialogues) for each, dialogues, _ in parts]
-        held_out = [_Examples(each, dialogues) for each, _, dialogues in parts]
+        training = [SystemExamples(each, dialogues) for each, dialogues, _ in parts]
+        held_out = [SystemExamples(each, dialogues) for each, _, dialogues in parts]
         super().__init__(setup, settings, policy, training, held_out)
 
 

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar, Protocol
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
 
 import torch
 from pydantic import Field
 
 from duologue.agents.registry import Agent, Role
+from duologue.domain.schema import Domain
 from duologue.domain.splits import Lessons, lessons
 from duologue.engine.arena import Conditions
 from duologue.engine.catalog import Catalog
 from duologue.errors import InputError, choices
+from duologue.evaluate.results import Simulation
 from duologue.runs.folder import Arrays, Run
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -32,6 +35,17 @@ class Setup:
     """The turns already trained on, when a run resumes. Later dialogues must be new ones."""
     sources: list[str] = field(default_factory=list)
     """Which recorded dialogues the learner has read."""
+
+    def only_domain(self) -> Domain:
+        if len(self.catalogs) > 1:
+            raise InputError(f"{self.method} plays one domain; name only one")
+        return self.catalogs[0].domain
+
+    def refuse_system(self) -> None:
+        if self.system:
+            raise InputError(
+                f"{self.method} trains a system and takes no --system; --init gives a warm start"
+            )
 
     def lessons(self, without: str) -> Iterator[tuple[Catalog, Lessons]]:
         """Each domain's dialogues, but for those that touch the services listed in `without`."""
@@ -67,22 +81,33 @@ class Step:
         self.diagnostics |= other.diagnostics
 
 
-class Learner(Protocol):
-    role: ClassVar[Role]
-    """The side that it trains."""
+class Learner:
+    roles: ClassVar[tuple[Role, ...]] = ("system",)
+    """The sides that it trains."""
     defaults: ClassVar[Any]
     """A frozen dataclass of its settings."""
-    shape: ClassVar[Any]
-    """The dataclass, among their bases, of the settings that decide its network's shape."""
-    seconds: ClassVar[float]
+    seconds: ClassVar[float] = 60.0
     """How long it trains unless told."""
 
-    def __init__(self, setup: Setup, settings: Any, init: Run | None) -> None: ...
+    @classmethod
+    def inherited(cls, run: Run) -> dict[str, Any]:
+        """The settings that a warm start from this run fixes, such as its network's shape."""
+        return {}
+
+    def __init__(self, setup: Setup, settings: Any, init: Run | None) -> None:
+        raise NotImplementedError
 
     def step(self, done: float) -> Step:
         """Learn for a fraction of a second. `done` is the share of the budget that is spent."""
+        raise NotImplementedError
 
     def arrays(self, final: bool) -> Arrays:
         """The weights and, unless they are final, all else that it needs to resume."""
+        raise NotImplementedError
 
-    def resume(self, run: Run) -> None: ...
+    def resume(self, run: Run) -> None:
+        raise NotImplementedError
+
+    def conclude(self, folder: Path, evaluation: Simulation) -> list[Path]:
+        """Write anything that the run yields besides its weights."""
+        return []

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from duologue.agents.settings import Chance
 from duologue.engine.records import Ints
-from duologue.learn.learner import Positive, Setup, Step, Weight
+from duologue.learn.learner import Learner, Positive, Setup, Step, Weight
 from duologue.nn.weights import arrays_of, load_arrays, load_optimiser, optimiser_arrays
 from duologue.runs.folder import Arrays, Run
 
@@ -55,11 +55,11 @@ def turns_of(lengths: Ints, dialogues: Ints) -> Ints:
     return np.repeat(ends[dialogues] - np.cumsum(chosen), chosen) + np.arange(chosen.sum())
 
 
-class Supervised:
+class Supervised(Learner):
     """With several corpora, each minibatch comes from one, drawn by the root of its size."""
 
-    prefix: ClassVar[str]
-    seconds: ClassVar[float] = 240.0
+    prefix: ClassVar[str] = ""
+    seconds = 240.0
 
     def __init__(
         self,

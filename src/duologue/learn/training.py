@@ -15,7 +15,6 @@ import msgspec
 import torch
 
 from duologue.agents.registry import AgentSpec, Hardware, distinct, load_agent
-from duologue.agents.saved import saved_values
 from duologue.agents.settings import with_changes
 from duologue.agents.users import tokens
 from duologue.domain.load import load_domain
@@ -56,7 +55,9 @@ class Training:
     finished: bool
     """False after Ctrl-C. The same call then resumes the run."""
     evaluation: Simulation | None
-    """The result on goals that training never draws."""
+    """The result on goals that training never draws. A pair plays with itself."""
+    files: list[str]
+    """What the method has written besides the run."""
 
 
 def train(
@@ -75,6 +76,7 @@ def train(
     threads: int | None = None,
     device: str = "cpu",
     force: bool = False,
+    evaluate: bool = True,
     progress: Callable[[Point, float], None] | None = None,
 ) -> Training:
     """Train for `seconds` or for `turns`. If `out` holds this very run, unfinished, it resumes.
@@ -131,19 +133,20 @@ def train(
         config.data = setup.sources
         run = run or Run.start(out, config)
         _learn(learner, run, state, progress)
-    evaluation = None
-    if state.finished:
-        user, partner = (user_specs[0], out) if kind.role == "system" else (out, system or "rule")
+    evaluation, files = None, []
+    if state.finished and evaluate:
         evaluation = simulate(
             loaded,
-            user,
-            partner,
+            out if "user" in kind.roles else user_specs[0],
+            out if "system" in kind.roles else system or "rule",
             EVALUATION_DIALOGUES,
             noise=noise,
             seed=seed,
             threads=threads,
             device=device,
+            examples=True,
         )
+        files = learner.conclude(out, evaluation)
     return Training(
         method=method,
         domain=config.domain,
@@ -156,6 +159,7 @@ def train(
         resumed=resumed,
         finished=state.finished,
         evaluation=evaluation,
+        files=[str(file) for file in files],
     )
 
 
@@ -171,11 +175,13 @@ def _starting_run(init: Path, out: Path, method: str) -> Run:
     if init.resolve() == out.resolve():
         raise InputError(f"--init and --out are both {out}; train into a new folder")
     run = Run(init)
-    fitting = [name for name, other in METHODS.items() if other.weights == METHODS[method].weights]
+    fitting = [
+        name for name, other in METHODS.items() if {*other.weights} & {*METHODS[method].weights}
+    ]
     if run.config.method not in fitting:
         raise InputError(
             f"{init} was trained by {run.config.method}; {method} starts from a run of "
-            + " or ".join(fitting)
+            + ", ".join(fitting)
         )
     return run
 
@@ -184,7 +190,7 @@ def _settings(
     kind: type[Learner], start: Run | None, changes: Mapping[str, Any], method: str
 ) -> Any:
     """A warm start brings its network's shape with it."""
-    shape = saved_values(kind.shape, start) if start else {}
+    shape = kind.inherited(start) if start else {}
     chosen = with_changes(kind.defaults, {**shape, **changes}, method)
     for name, value in shape.items():
         if getattr(chosen, name) != value:

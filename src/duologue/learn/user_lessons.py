@@ -21,12 +21,14 @@ class UserTurns:
     lengths: Ints
 
 
-def user_turns(catalog: Catalog, dialogues: Sequence[Dialogue], seed: int) -> UserTurns:
+def user_turns(
+    catalog: Catalog, dialogues: Sequence[Dialogue], seed: int, faithful: bool = False
+) -> UserTurns:
     tokeniser: Tokeniser | None = None
     parts, owners = [], []
     for cue in rehearse(catalog, dialogues, seed):
         if cue.is_user:
-            tokeniser = tokeniser or Tokeniser(cue.side)
+            tokeniser = tokeniser or Tokeniser(cue.side, faithful)
             if cue.starting:
                 tokeniser.reset(cue.rows)
             tokens = tokeniser.read(cue.rows)

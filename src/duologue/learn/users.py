@@ -1,19 +1,19 @@
 """Learning a user from people's dialogues."""
 
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from duologue.agents.registry import Role
-from duologue.agents.settings import NoSettings
 from duologue.agents.users import counted, neural
 from duologue.agents.users.learned import PREFIX
 from duologue.agents.users.tokens import EXISTS
 from duologue.engine.records import Ints
-from duologue.learn.learner import Positive, Setup, Step
+from duologue.errors import InputError
+from duologue.learn.learner import Learner, Positive, Setup, Step
 from duologue.learn.supervised import Schedule, Supervised, turns_of
 from duologue.learn.user_lessons import UserTurns, user_turns
 from duologue.runs.folder import Arrays, Run
@@ -24,17 +24,22 @@ class Settings(neural.Shape, neural.Manner, Schedule):
     epochs: Positive = 16
 
 
-def _read(setup: Setup, without: str) -> tuple[list[UserTurns], list[UserTurns]]:
+def _read(
+    setup: Setup, without: str, faithful: bool = False
+) -> tuple[list[UserTurns], list[UserTurns]]:
     """The training and the held-out turns of each corpus."""
     seed = setup.conditions.seed
     pairs = [
-        (user_turns(catalog, each.training, seed), user_turns(catalog, each.held_out, seed))
+        (
+            user_turns(catalog, each.training, seed, faithful),
+            user_turns(catalog, each.held_out, seed, faithful),
+        )
         for catalog, each in setup.lessons(without)
     ]
     return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
 
 
-class _Examples:
+class UserExamples:
     def __init__(self, turns: UserTurns) -> None:
         self._turns, self.lengths = turns, turns.lengths
 
@@ -42,24 +47,29 @@ class _Examples:
         places = turns_of(self.lengths, dialogues)
         tokens = self._turns.tokens.take(places)
         labels = torch.from_numpy(self._turns.labels[places, : tokens.choices.shape[1]])
-        inputs = neural.Inputs.of(tokens, device)
+        inputs = neural.Inputs(tokens, device)
         return network.loss(inputs, labels.to(device).long(), self.lengths[dialogues].tolist())
 
 
 class NeuralUser(Supervised):
-    role: ClassVar[Role] = "user"
+    roles: ClassVar[tuple[Role, ...]] = ("user",)
     prefix = PREFIX
     defaults: ClassVar[Settings] = Settings()
-    shape: ClassVar[type[neural.Shape]] = neural.Shape
+
+    @classmethod
+    def inherited(cls, run: Run) -> dict[str, Any]:
+        return asdict(neural.network_of(run)[1])
 
     def __init__(self, setup: Setup, settings: Settings, init: Run | None) -> None:
+        if init and (name := neural.network_of(init)[0]) != setup.method:
+            raise InputError(f"the user in {init.folder} is a {name}, not a {setup.method}")
         if init:
             network = neural.load_network(init, settings.dropout)
         else:
             network = neural.make_network(setup.method, settings, settings.dropout)
         training, held_out = _read(setup, settings.without)
         super().__init__(
-            setup, settings, network, [*map(_Examples, training)], [*map(_Examples, held_out)]
+            setup, settings, network, [*map(UserExamples, training)], [*map(UserExamples, held_out)]
         )
 
 
@@ -69,17 +79,15 @@ class CountSettings:
     """Services, separated by commas. Dialogues that touch one are left out."""
 
 
-class CountedUser:
+class CountedUser(Learner):
     """It learns in one step. A warm start adds to another run's counts."""
 
-    role: ClassVar[Role] = "user"
+    roles: ClassVar[tuple[Role, ...]] = ("user",)
     defaults: ClassVar[CountSettings] = CountSettings()
-    shape: ClassVar[type[NoSettings]] = NoSettings
-    seconds: ClassVar[float] = 60.0
 
     def __init__(self, setup: Setup, settings: CountSettings, init: Run | None) -> None:
         self.model = counted.load_model(init) if init else counted.MODELS[setup.method].empty()
-        self.training, self.held_out = _read(setup, settings.without)
+        self.training, self.held_out = _read(setup, settings.without, self.model.faithful)
 
     def step(self, done: float) -> Step:
         for turns in self.training:

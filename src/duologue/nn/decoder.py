@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from duologue.nn.policies import IMPOSSIBLE, sample_first_axis
+from duologue.nn.choices import IMPOSSIBLE, sample_first_axis
 
 MAX_STEPS = 8
 

@@ -13,8 +13,9 @@ from duologue.domain.schema import Domain
 from duologue.engine.features import DIALOGUE_FEATURES, SLOT_FEATURES
 from duologue.engine.moves import MAIN_MOVES, SLOT_MOVES
 from duologue.engine.observing import Observation
+from duologue.nn.choices import IMPOSSIBLE, Choices
 
-IMPOSSIBLE = -1e4
+HINTS = 64
 _RETICENCE = 3.0
 """The initial logit of saying nothing about a slot; without it, first replies are a flood."""
 
@@ -35,6 +36,8 @@ class View(NamedTuple):
     service: Tensor
     main_mask: Tensor
     slot_mask: Tensor
+    hints: Tensor | None = None
+    """What the user sees. Only a centralised agent is given that."""
 
     @classmethod
     def of(cls, observation: Observation, device: torch.device) -> "View":
@@ -42,56 +45,22 @@ class View(NamedTuple):
         return cls(*(torch.from_numpy(array).to(device) for array in (*observation[:3], *masks)))
 
 
-class Moves(NamedTuple):
-    main: Tensor
-    """`[dialogue]`"""
-    slots: Tensor
-    """`[dialogue, slot]`"""
-
-
-class Choices(NamedTuple):
-    """Log-probabilities, with moves on the first axis. The factors are independent."""
-
-    main: Tensor
-    slots: Tensor
-
-    def likeliest(self) -> Moves:
-        return Moves(*(factor.max(0).indices for factor in self))
-
-    def sample(self, generator: torch.Generator) -> Moves:
-        return Moves(*(sample_first_axis(factor, generator) for factor in self))
-
-    def log_probability(self, moves: Moves) -> Tensor:
-        main = self.main.gather(0, moves.main[None])[0]
-        return main + self.slots.gather(0, moves.slots[None])[0].sum(-1)
-
-    def entropy(self) -> Tensor:
-        """The mean over dialogues."""
-        main, slots = ((factor.softmax(0) * factor).sum() for factor in self)
-        return -(main + slots) / self.main.shape[1]
-
-
-def sample_first_axis(log_probabilities: Tensor, generator: torch.Generator) -> Tensor:
-    totals = log_probabilities.softmax(0)  # `exp` is slow where it underflows
-    if len(totals) > len(MAIN_MOVES):
-        totals = totals.cumsum(0)
-    else:  # over so few, adding whole rows is several times quicker
-        for index in range(1, len(totals)):
-            totals[index] += totals[index - 1]
-    ticket = torch.rand(totals.shape[1:], generator=generator, device=totals.device)
-    return (totals <= ticket * totals[-1] * (1 - 1e-6)).sum(0)
-
-
 class Policy(nn.Module):
-    """Returns its choices, and a summary of the dialogue for a critic to read."""
+    """Returns its choices, main and by slot, and a summary of the dialogue for a critic to read."""
 
     main_head: nn.Linear
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.hint = nn.Parameter(torch.zeros(HINTS, DIALOGUE_FEATURES))
+
     def forward(self, view: View) -> tuple[Choices, Tensor]:
+        if view.hints is not None:
+            view = view._replace(whole=view.whole + view.hints @ self.hint)
         summary, slot_logits = self.read(view)
         main_logits = self.main_head(summary).T
         masked = main_logits + view.main_mask, slot_logits + view.slot_mask
-        return Choices(*(logits.log_softmax(0) for logits in masked)), summary
+        return Choices(tuple(logits.log_softmax(0) for logits in masked), len(summary)), summary
 
     def read(self, view: View) -> tuple[Tensor, Tensor]:
         raise NotImplementedError

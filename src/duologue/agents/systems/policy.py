@@ -28,9 +28,12 @@ class PolicyPlayer:
     def reset(self, side: Side, rows: Ints) -> None:
         """The tracker holds all of its state."""
 
+    def view(self, side: Side, rows: Ints) -> View:
+        return View.of(observe(side, rows), self._device)
+
     def act(self, side: Side, rows: Ints) -> None:
         with torch.inference_mode(), using_threads(self._threads, self._width):
-            choices, _ = self._policy(View.of(observe(side, rows), self._device))
+            choices, _ = self._policy(self.view(side, rows))
             respond(side, rows, *(moves.numpy(force=True) for moves in choices.likeliest()))
 
 

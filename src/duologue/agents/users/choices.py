@@ -79,6 +79,7 @@ def speak_choices(
             choice, _ = _draw(scores, token.choices, stream)
             if choice != SILENT and said.count < MAX_SAID:
                 _speak(world, view, token, choice)
+                recall.browsed += choice == ASK and token.slot == NOTHING
             spares = token.choices & (_needed(token) if mindful else ~(1 << SILENT))
             if spares and not said.count:
                 choice, score = _draw(scores, spares, stream)

@@ -28,6 +28,7 @@ class Counted:
     """`[node, choice]`"""
 
     state_size: ClassVar[int] = 0
+    faithful: ClassVar[bool] = False
     coarse: ClassVar[tuple[int, ...]]
     """The flags that a rare node backs off to."""
     fine: ClassVar[tuple[int, ...]]
@@ -36,9 +37,6 @@ class Counted:
     def empty(cls) -> "Counted":
         return cls(np.zeros((1 << len(cls.coarse + cls.fine), len(t.CHOICES))))
 
-    def legal(self, tokens: Tokens) -> NDArray[np.bool_]:
-        return tokens.allowed()
-
     def nodes(self, tokens: Tokens) -> Ints:
         flags = tokens.words[..., 0]
         return sum(
@@ -46,9 +44,8 @@ class Counted:
         )  # type: ignore[return-value]
 
     def count(self, tokens: Tokens, labels: NDArray[np.uint8]) -> None:
-        legal = np.take_along_axis(self.legal(tokens), labels[..., None], -1)[..., 0]
         real = tokens.has(t.EXISTS)
-        np.add.at(self.counts, (self.nodes(tokens)[real], (labels * legal)[real]), 1)
+        np.add.at(self.counts, (self.nodes(tokens)[real], labels[real]), 1)
         self.__dict__.pop("log_chances", None)
 
     @cached_property
@@ -60,7 +57,7 @@ class Counted:
         return np.log(chances, dtype=np.float32).reshape(self.counts.shape)
 
     def scores(self, tokens: Tokens, state: Scores, seed: int) -> Scores:
-        return np.where(self.legal(tokens), self.log_chances[self.nodes(tokens)], np.float32(-1e4))
+        return self.log_chances[self.nodes(tokens)]
 
 
 class Bigram(Counted):
@@ -76,27 +73,12 @@ class Bigram(Counted):
 class Graph(Counted):
     """Scheffler and Young 2002: the goal fixes the legal paths, and counts choose among them."""
 
+    faithful = True
     coarse = (t.IS_TASK, t.CURRENT, t.TO_STATE, t.TO_ASK, t.REQUESTED, t.CONFIRMED_RIGHTLY)
     fine = (
         *(t.IN_TRANSACTION, t.HAS_VALUE, t.CONFIRMED_WRONGLY, t.CONTRADICTED, t.MISSTATED),
         *(t.BEGUN, t.SERVED, t.ALL_STATED, t.QUESTIONED, t.PROPOSED),
     )
-
-    def legal(self, tokens: Tokens) -> NDArray[np.bool_]:
-        has = tokens.has
-        task, current, valued = has(t.IS_TASK), has(t.CURRENT), has(t.HAS_VALUE)
-        questioned = has(t.REQUESTED, t.SELECTED, t.CONFIRMED_WRONGLY, t.REFUSED_FOR)
-        pending = current & (has(t.TO_STATE) | (has(t.ALL_STATED) & ~has(t.SERVED)))
-        legal = np.zeros((*task.shape, len(t.CHOICES)), np.bool_)
-        legal[..., t.SILENT] = True
-        legal[..., t.GOAL] = np.where(task, current & ~has(t.SERVED), questioned | pending)
-        legal[..., t.ASK] = (
-            current & has(t.ALL_STATED) & np.where(task, has(t.OFFERED), has(t.TO_ASK))
-        )
-        legal[..., t.WAIVE] = ~valued & (questioned | has(t.TO_STATE))
-        legal[..., t.YES] = np.where(task, ~has(t.OUTSIDE_GOAL), has(t.CONFIRMED_RIGHTLY))
-        legal[..., t.NO] = np.where(task, has(t.OUTSIDE_GOAL), has(t.CONFIRMED_WRONGLY))
-        return legal & tokens.allowed()
 
 
 MODELS: dict[str, type[Counted]] = {"bigram": Bigram, "graph": Graph}
@@ -113,4 +95,4 @@ def load_model(run: Run) -> Counted:
 
 def load(run: Run, domain: Domain, hardware: Hardware) -> LearnedUser:
     model = load_model(run)
-    return LearnedUser(model, mindful=not isinstance(model, Bigram))
+    return LearnedUser(model, mindful=model.faithful, faithful=model.faithful)

@@ -31,21 +31,31 @@ class UserModel(Protocol):
 class LearnedUser:
     batch_size = 1024
 
-    def __init__(self, model: UserModel, mindful: bool = True) -> None:
-        self._model, self._mindful = model, mindful
+    def __init__(
+        self, model: UserModel, *, mindful: bool = True, faithful: bool = False, styles: int = 0
+    ) -> None:
+        """See `speak_choices` for `mindful`, and `Tokeniser` for `faithful`."""
+        self._model, self._mindful, self._faithful, self._styles = model, mindful, faithful, styles
         self._batches: WeakKeyDictionary[Side, tuple[Tokeniser, Scores]] = WeakKeyDictionary()
 
     def reset(self, side: Side, rows: Ints) -> None:
         if side not in self._batches:
             states = np.zeros((len(side.views), self._model.state_size), np.float32)
-            self._batches[side] = Tokeniser(side), states
+            self._batches[side] = Tokeniser(side, self._faithful), states
         tokeniser, states = self._batches[side]
         tokeniser.reset(rows)
         states[rows] = 0
+        if self._styles:
+            states[rows, tokeniser.recalls["salt"][rows] % self._styles] = 1
+
+    def recall(self, side: Side, rows: Ints, tokens: Tokens, state: Scores) -> Scores:
+        """The state that the model is given."""
+        return state
 
     def act(self, side: Side, rows: Ints) -> None:
         tokeniser, states = self._batches[side]
-        batch, state = tokeniser.read(rows), states[rows]
+        batch = tokeniser.read(rows)
+        state = self.recall(side, rows, batch, states[rows])
         seed = int(side.views["seat"]["stream"]["state"][rows[0]]) & (1 << 62) - 1
         logits = np.ascontiguousarray(self._model.scores(batch, state, seed), np.float32)
         states[rows] = state

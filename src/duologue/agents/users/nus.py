@@ -8,24 +8,21 @@ import torch
 from torch import Tensor, nn
 
 from duologue.agents.users.neural import Inputs, Shape, UserNetwork, certain, over_turns
-from duologue.agents.users.tokens import CHOICES, FLAGS
+from duologue.agents.users.tokens import CHOICES, THIS_TURN
 from duologue.nn.decoder import ActDecoder
-
-_THIS_TURN = FLAGS // 2
-"""The earlier turns are for the RNN to remember."""
 
 
 class NUS(UserNetwork):
     def __init__(self, shape: Shape, dropout: float) -> None:
         super().__init__(shape, dropout)
         width = self.state_size = shape.width
-        self.embed = nn.Sequential(nn.Linear(_THIS_TURN, width, bias=False), nn.Dropout(dropout))
+        self.embed = nn.Sequential(nn.Linear(THIS_TURN, width, bias=False), nn.Dropout(dropout))
         self.history = nn.GRU(width, width, batch_first=True)
         self.decoder = ActDecoder(width, len(CHOICES))
 
     def read(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
-        """A code for each token, and one for the turn."""
-        keys = self.embed(inputs.flags[..., :_THIS_TURN])
+        """A code for each token, and one for the turn. Earlier turns are the RNN's to remember."""
+        keys = self.embed(inputs.flags[..., :THIS_TURN])
         return keys, keys.relu().sum(1).log1p()
 
     def loss(self, inputs: Inputs, labels: Tensor, lengths: list[int]) -> Tensor:

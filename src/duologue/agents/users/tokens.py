@@ -38,7 +38,7 @@ from duologue.engine.world import Schema, ServiceSpec, satisfies
 
 VERSION = 1
 MAX_TOKENS = 128
-FLAGS = 128
+FLAGS, THIS_TURN = 128, 64
 SERVICE_NUMBERS, SLOT_NUMBERS = 6, 8
 
 # What a token is: the low half of its first word.
@@ -62,6 +62,8 @@ CHOICES = ("silent", "ask", "waive", "echo", "goal", "random", "yes", "no")
 SILENT, ASK, WAIVE, ECHO, GOAL, RANDOM, YES, NO = range(len(CHOICES))
 
 _LOW = (1 << 32) - 1
+_QUESTIONS = bits_of([REQUESTED, SELECTED, CONFIRMED_WRONGLY, REFUSED_FOR])
+_MOST_ALTERNATIVES = 2
 
 
 class Token(Record):
@@ -86,6 +88,8 @@ class Recall(Record):
     finished: bool
     """As far as the user can tell, its goal is met."""
     salt: int
+    browsed: int
+    """How often it has asked for another option."""
     tokens: Annotated[Rows[Token], MAX_TOKENS]
     seen: Annotated[Ints, MAX_TOPICS]
     histories: Annotated[Ints, MAX_TOPICS * (MAX_SLOTS + MAX_TASKS)]
@@ -265,12 +269,40 @@ def _remember(view: UserView, recall: Recall) -> None:
         seen[topic] |= 1 << bit
 
 
+@helper
+def _faithful_choices(flags: int, browsed: int) -> int:
+    """The choices that are true to the goal, and that answer the system or move the goal on."""
+    current = flags >> CURRENT & 1
+    near = (flags >> CURRENT | flags >> NEXT & flags >> IN_TRANSACTION & flags >> ON_OFFER) & 1
+    waiting = current & flags >> ALL_STATED & ~flags >> SERVED & 1
+    if flags >> IS_TASK & 1:
+        stray = flags >> OUTSIDE_GOAL & 1
+        browses = current & flags >> OFFERED & 1 and browsed < _MOST_ALTERNATIVES
+        opens = near & ~flags >> BEGUN & 1 | waiting
+        return 1 << SILENT | browses << ASK | opens << GOAL | 1 << (NO if stray else YES)
+    questioned = flags & _QUESTIONS != 0
+    gives = questioned or near & flags >> TO_STATE & 1 or waiting & flags >> HAS_VALUE & 1
+    asks = current & flags >> TO_ASK & (flags >> ON_OFFER | flags >> ALL_STATED) & 1
+    answer = (flags >> CONFIRMED_RIGHTLY & 1) << YES | (flags >> CONFIRMED_WRONGLY & 1) << NO
+    return (
+        1 << SILENT
+        | (gives != 0) << (GOAL if flags >> HAS_VALUE & 1 else WAIVE)
+        | asks << ASK
+        | answer
+    )
+
+
 @Kernel
-def _tokenise_rows(schema: Schema, views: Rows[UserView], recalls: Rows[Recall], rows: Ints) -> int:
+def _tokenise_rows(
+    schema: Schema, views: Rows[UserView], recalls: Rows[Recall], rows: Ints, faithful: bool
+) -> int:
     """Return the length of the longest sequence."""
     longest = 0
     for row in rows:
         tokenise(schema, views[row], recalls[row])
+        for place in range(recalls[row].count if faithful else 0):
+            token = recalls[row].tokens[place]
+            token.choices &= _faithful_choices(token.flags, recalls[row].browsed)
         longest = max(longest, recalls[row].count)
     return longest
 
@@ -285,6 +317,11 @@ def _copy_tokens(recalls: Rows[Recall], rows: Ints, words: Any, choices: Any) ->
             choices[index, place] = token.choices
 
 
+def unpack(words: Ints) -> Bytes:
+    """The last axis of words as one of flags."""
+    return np.unpackbits(words.astype("<i8").view(np.uint8), -1, bitorder="little")
+
+
 class Tokens(NamedTuple):
     """A batch of sequences, padded with zeros."""
 
@@ -297,9 +334,10 @@ class Tokens(NamedTuple):
         """`choices` as `[dialogue, token, choice]`."""
         return np.unpackbits(self.choices[..., None], -1, bitorder="little").view(np.bool_)
 
-    def flags(self) -> Bytes:
-        """`words` as `[dialogue, token, flag]`."""
-        return np.unpackbits(self.words.astype("<i8").view(np.uint8), -1, bitorder="little")
+    def digest(self) -> NDArray[np.float32]:
+        """A fixed-size summary: how many tokens of unfinished tasks have each flag, compressed."""
+        open_words = self.words[..., :1] * ~self.has(FINISHED)[..., None]
+        return np.log1p(unpack(open_words).sum(1, dtype=np.uint8), dtype=np.float32)
 
     def take(self, rows: Ints) -> "Tokens":
         """Some of the sequences, with no more padding than they need."""
@@ -312,18 +350,25 @@ class Tokens(NamedTuple):
 
 
 class Tokeniser:
-    """Reads the users' views of one batch of dialogues, turn after turn."""
+    """Reads the users' views of one batch of dialogues, turn after turn.
 
-    def __init__(self, side: Side) -> None:
+    A `faithful` user is left only the choices that are true to its goal and do not stall.
+    """
+
+    def __init__(self, side: Side, faithful: bool = False) -> None:
+        self._faithful = faithful
         self._schema, self._views = side.world.schema, side.views
         self.recalls = zeros(Recall, len(side.views))
 
     def reset(self, rows: Ints) -> None:
-        self.recalls["seen"][rows] = 0
+        self.recalls["seen"][rows] = self.recalls["browsed"][rows] = 0
         self.recalls["salt"][rows] = self._views["seat"]["stream"]["state"][rows]
 
     def read(self, rows: Ints) -> Tokens:
-        shape = len(rows), _tokenise_rows(self._schema, self._views, self.recalls, rows)
+        shape = (
+            len(rows),
+            _tokenise_rows(self._schema, self._views, self.recalls, rows, self._faithful),
+        )
         tokens = Tokens(np.zeros((*shape, 2), np.int64), np.ones(shape, np.uint8))
         _copy_tokens(self.recalls, rows, *tokens)
         return tokens
