@@ -217,7 +217,8 @@ def _reproduction(result: "Reproduction") -> Blocks:
         standing = f"No {corpus} corpus: {builtin}, with simulated dialogues, stands in for it."
         yield text((standing, "yellow"))
     header = ["", "metric", "published", "ours", "95% over seeds", "difference", "user faults"]
-    yield _grid([_dim([*header, "by seed"]), *map(_figure, result.rows)], range(2, len(header)))
+    rows = [_figure(row, result.rules) for row in result.rows]
+    yield _grid([_dim([*header, "by seed"]), *rows], range(2, len(header)))
     seeds = ", ".join(map(str, result.seeds))
     yield f"Rules {result.rules}; seeds {seeds}; {result.dialogues:,} dialogues a pair and seed"
     sources = list(dict.fromkeys(row.source for row in result.rows if row.source))
@@ -230,10 +231,11 @@ def _reproduction(result: "Reproduction") -> Blocks:
     yield f"Runs are in {result.out}: {runs}, in {result.seconds:.0f} s"
 
 
-def _figure(row: "Figure") -> Row:
+def _figure(row: "Figure", usual_rules: str) -> Row:
+    rules = "" if row.rules == usual_rules else f" ({row.rules})"
     return [
         row.name,
-        wording.spaced(row.metric).replace("f1", "F1"),
+        wording.spaced(row.metric).replace("f1", "F1") + rules,
         "" if row.published is None else f"{row.published:.3f}",
         (f"{row.ours:.3f}", "bold"),
         "{:.3f} to {:.3f}".format(*row.interval) if row.interval else "",

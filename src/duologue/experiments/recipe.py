@@ -35,6 +35,8 @@ class Trained(Part):
     corpora: list[str] = []
     """By default, the first of the recipe's."""
     users: list[str] = ["agenda"]
+    system: str | None = None
+    init: str | None = None
     without: list[str] = []
     turns: Count | None = None
     """Without it, a user trains for its epochs."""
@@ -58,7 +60,9 @@ class Row(Part):
     name: str
     user: str | Annotated[list[str], Field(min_length=1)]
     system: str = "rule"
-    metric: Literal["success", "act_f1"] = "success"
+    metric: Literal["success", "turns", "inform_f1", "match", "act_f1"] = "success"
+    rules: str | None = None
+    """By default, those of `--rules`."""
     over_users: Literal["mean", "worst"] = "mean"
     minus: Side | None = None
     """Subtract the same figure for this other user or system, seed by seed."""
@@ -101,6 +105,8 @@ class Recipe(Part):
             if not policy.turns:
                 raise ValueError(f"{name}: a policy needs `turns`")
         for row in self.rows:
+            if row.metric in ("inform_f1", "match") and not row.rules:
+                raise ValueError(f"{row.name}: {row.metric} needs `rules`, such as madpl")
             if row.published is not None and not (row.source or self.source):
                 raise ValueError(f"{row.name}: a published figure needs a `source`")
         return self

@@ -10,6 +10,7 @@ from time import perf_counter
 
 from duologue.agents.registry import AGENTS
 from duologue.domain.load import load_domain
+from duologue.domain.schema import MAX_TURNS
 from duologue.domain.splits import split_file
 from duologue.engine.judge import RULES
 from duologue.engine.runner import thread_count
@@ -31,6 +32,7 @@ _NO_LIMIT = 10**12
 class Figure:
     name: str
     metric: str
+    rules: str
     published: float | None
     ours: float
     """The mean over seeds."""
@@ -110,7 +112,7 @@ def reproduce(
         quick=quick,
         stand_ins=plan.stand_ins,
         seeds=plan.seeds,
-        rules=RULES if rules == "default" else rules,
+        rules=_named(rules),
         dialogues=plan.dialogues,
         rows=[plan.figure(row, outcomes) for row in recipe.rows],
         differences=recipe.differences,
@@ -120,6 +122,10 @@ def reproduce(
         reused=reused.count(True),
         seconds=perf_counter() - started,
     )
+
+
+def _named(rules: str) -> str:
+    return RULES if rules == "default" else rules
 
 
 class _Plan:
@@ -155,7 +161,8 @@ class _Plan:
             self.services |= {theirs: [ours] for theirs, ours in corpus.services.items()}
 
         domain = load_domain(self.corpora[self.tested])
-        scorer_for(rules, domain)  # wrong rules must not come to light only after the training
+        for each in {rules, *(row.rules or rules for row in recipe.rows)}:
+            scorer_for(each, domain)  # wrong rules must not come to light only after the training
         self.goals, self.human, self.notes = None, split_file(domain, "test"), list[str]()
         if recipe.crossplay.unseen:
             self.goals = self.human = out / "unseen.jsonl.gz"
@@ -187,6 +194,8 @@ class _Plan:
             domains=tuple(str(self.corpora[each]) for each in run.corpora or [self.tested]),
             out=self.agent(name, seed),
             users=tuple(self.agent(user, seed) for user in run.users),
+            system=run.system and self.agent(run.system, seed),
+            init=run.init and self.agent(run.init, seed),
             turns=QUICK_TURNS if self.quick else run.turns or _NO_LIMIT,
             settings=tuple((run.settings | ({"without": without} if without else {})).items()),
             seed=seed,
@@ -195,7 +204,10 @@ class _Plan:
         )
 
     def tests(self, row: Row, seed: int) -> list[Job]:
-        """One for each of the row's users. Every pair and seed meets the same goals."""
+        """One for each of the row's users. Every pair and seed meets the same goals.
+
+        Rows that differ only in their metric get equal jobs, so the pair plays once.
+        """
         return [self._test(row, self.agent(user, seed), seed) for user in row.users]
 
     def _test(self, row: Row, user: str, seed: int) -> Job:
@@ -213,26 +225,33 @@ class _Plan:
             system=self.agent(row.system, seed),
             n=n,
             goals=str(self.goals) if self.goals else None,
-            rules=self.rules,
+            rules=row.rules or self.rules,
             seed=first,
             device=self.device,
         )
 
     def figure(self, row: Row, outcomes: Mapping[Job, Outcome]) -> Figure:
         def value(row: Row, seed: int) -> float:
-            values = [outcomes[job].value for job in self.tests(row, seed)]
+            measured = [outcomes[job].values for job in self.tests(row, seed)]
+            if any(row.metric not in each for each in measured):
+                raise InputError(f"{row.name}: the {row.rules} rules found no {row.metric} here")
+            values = [each[row.metric] for each in measured]
+            worst = max(values) if row.metric == "turns" else min(values)
             other = value(row.subtracted, seed) if row.subtracted else 0.0
-            return (min(values) if row.over_users == "worst" else fmean(values)) - other
+            return (worst if row.over_users == "worst" else fmean(values)) - other
 
         values = [value(row, seed) for seed in self.seeds]
         faults = [outcomes[job].user_faults for seed in self.seeds for job in self.tests(row, seed)]
+        most = MAX_TURNS if row.metric == "turns" else 1
+        shares = over_seeds([each / most for each in values], lowest=-1 if row.minus else 0)
         one_pair = len(row.users) == 1 and not row.minus and None not in faults
         return Figure(
             name=row.name,
             metric=f"{row.metric}_difference" if row.minus else row.metric,
+            rules=_named(row.rules or self.rules),
             published=row.published,
             ours=fmean(values),
-            interval=over_seeds(values, lowest=-1 if row.minus else 0),
+            interval=shares and (shares[0] * most, shares[1] * most),
             by_seed=values,
             difference=None if row.published is None else fmean(values) - row.published,
             user_faults=fmean(each or 0.0 for each in faults) if one_pair else None,

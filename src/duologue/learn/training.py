@@ -1,38 +1,31 @@
 """Running any method within a budget, into a run folder that survives interruption."""
 
-import math
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from pkgutil import resolve_name
 from time import perf_counter
 from typing import Any
 
-import msgspec
 import torch
 
-from duologue.agents.registry import AgentSpec, Hardware, distinct, load_agent
-from duologue.agents.settings import with_changes
-from duologue.agents.users import tokens
-from duologue.domain.load import load_domain
+from duologue.agents.registry import AgentSpec, Hardware, distinct
 from duologue.domain.schema import Domain
-from duologue.engine import features
 from duologue.engine.arena import Conditions
 from duologue.engine.catalog import Catalog
 from duologue.engine.codec import Codec
-from duologue.engine.judge import FAIL_REWARD, PASS_REWARD, RULES, TURN_REWARD
+from duologue.engine.judge import FAIL_REWARD, PASS_REWARD, TURN_REWARD
 from duologue.engine.runner import thread_count
-from duologue.errors import InputError, choices
+from duologue.errors import InputError
 from duologue.evaluate.results import Simulation
 from duologue.evaluate.simulation import simulate
 from duologue.files import PathLike, check_free_folder
 from duologue.learn.learner import Learner, Setup, Step
-from duologue.learn.registry import METHODS
+from duologue.learn.plan import Plan, plan_run
 from duologue.nn.hardware import find_device, using_threads
-from duologue.runs.folder import CONFIG, Config, Point, Progress, Run, installed_versions
+from duologue.runs.folder import CONFIG, Point, Progress, Run
 
 CURVE_POINTS = 100
 CHECKPOINT_SECONDS = 5.0
@@ -83,51 +76,41 @@ def train(
 
     A method that learns from recorded dialogues takes several domains, and is tried on the first.
     """
-    if (method := method.lower()) not in METHODS:
-        raise InputError(f"there is no method {method!r}; {choices(method, METHODS)}")
-    kind: type[Learner] = resolve_name(f"duologue.learn.{METHODS[method].target}")
-    _check_budget(seconds, turns)
-    sources = domain if isinstance(domain, list | tuple) else [domain]
-    catalogs = [Catalog(load_domain(source)) for source in sources]  # type: ignore[arg-type]
     out = Path(out)  # never taken for an agent's name
-    loaded, hardware = catalogs[0].domain, Hardware(device, thread_count(threads))
-    conditions = Conditions(codec=Codec(catalogs[0]), seed=seed, noise=noise, training=True)
-    user_specs = distinct(users, "user")
-    user_agents = [load_agent("user", spec, loaded, hardware) for spec in user_specs]
-    system_agent = None if system is None else load_agent("system", system, loaded, hardware)
-    start = None if init is None else _starting_run(Path(init), out, method)
-    chosen = _settings(kind, start, settings or {}, method)
-    config = Config(
-        method=method,
-        domain=", ".join(each.domain.name for each in catalogs),
-        domain_digest=", ".join(each.domain.digest for each in catalogs),
-        users=[agent.name for agent in user_agents],
-        system=system_agent.name if system_agent else None,
+    if init is not None and Path(init).resolve() == out.resolve():
+        raise InputError(f"--init and --out are both {out}; train into a new folder")
+    hardware, users = Hardware(device, thread_count(threads)), distinct(users, "user")
+    plan = plan_run(
+        method,
+        domain,
+        users=users,
+        system=system,
+        init=init,
         noise=noise,
-        seed=seed,
-        seconds=None if turns else seconds or kind.seconds,
+        seconds=seconds,
         turns=turns,
-        init=None if init is None else str(init),
-        settings=asdict(chosen),
-        versions=installed_versions("torch")
-        | {"rules": RULES, "features": str(features.VERSION), "tokens": str(tokens.VERSION)}
-        | {f"user {agent.name}": agent.version for agent in user_agents},
+        settings=settings or {},
+        seed=seed,
+        hardware=hardware,
     )
-    run, state = _find_unfinished(out, config, force)
+    config, kind, chosen = plan.config, plan.kind, plan.settings
+    catalogs = [Catalog(each) for each in plan.domains]
+    conditions = Conditions(codec=Codec(catalogs[0]), seed=seed, noise=noise, training=True)
+    run, state = _find_unfinished(out, plan, force)
     resumed = run is not None
     setup = Setup(
-        method=method,
+        method=config.method,
         conditions=conditions,
         catalogs=catalogs,
-        users=user_agents,
-        system=system_agent,
+        users=plan.users,
+        system=plan.system,
         device=find_device(device),
         threads=hardware.threads,
         start=state.turns,
     )
     with using_threads(hardware.threads, getattr(chosen, "width", 0)), torch.random.fork_rng([]):
         torch.manual_seed(seed + state.turns)
-        learner = kind(setup, chosen, start)
+        learner = kind(setup, chosen, plan.init)
         if run:
             learner.resume(run)
         config.data = setup.sources
@@ -136,8 +119,8 @@ def train(
     evaluation, files = None, []
     if state.finished and evaluate:
         evaluation = simulate(
-            loaded,
-            out if "user" in kind.roles else user_specs[0],
+            plan.domains[0],
+            out if "user" in kind.roles else users[0],
             out if "system" in kind.roles else system or "rule",
             EVALUATION_DIALOGUES,
             noise=noise,
@@ -148,7 +131,7 @@ def train(
         )
         files = learner.conclude(out, evaluation)
     return Training(
-        method=method,
+        method=config.method,
         domain=config.domain,
         data=config.data,
         out=str(out),
@@ -163,55 +146,16 @@ def train(
     )
 
 
-def _check_budget(seconds: float | None, turns: int | None) -> None:
-    if seconds is not None and turns is not None:
-        raise InputError("give --seconds or --turns, not both")
-    for name, budget in (("--seconds", seconds), ("--turns", turns)):
-        if budget is not None and not 0 < budget < math.inf:
-            raise InputError(f"{name} must be above zero, not {budget}")
-
-
-def _starting_run(init: Path, out: Path, method: str) -> Run:
-    if init.resolve() == out.resolve():
-        raise InputError(f"--init and --out are both {out}; train into a new folder")
-    run = Run(init)
-    fitting = [
-        name for name, other in METHODS.items() if {*other.weights} & {*METHODS[method].weights}
-    ]
-    if run.config.method not in fitting:
-        raise InputError(
-            f"{init} was trained by {run.config.method}; {method} starts from a run of "
-            + ", ".join(fitting)
-        )
-    return run
-
-
-def _settings(
-    kind: type[Learner], start: Run | None, changes: Mapping[str, Any], method: str
-) -> Any:
-    """A warm start brings its network's shape with it."""
-    shape = kind.inherited(start) if start else {}
-    chosen = with_changes(kind.defaults, {**shape, **changes}, method)
-    for name, value in shape.items():
-        if getattr(chosen, name) != value:
-            raise InputError(f"--init was trained with {name}={value}; leave that setting out")
-    return chosen
-
-
-def _find_unfinished(out: Path, config: Config, force: bool) -> tuple[Run | None, Progress]:
+def _find_unfinished(out: Path, plan: Plan, force: bool) -> tuple[Run | None, Progress]:
     if force or not (out / CONFIG).is_file():
         check_free_folder(out, force)
         return None, Progress()
     run = Run(out)
     state = run.load()[1] if run.has_weights else Progress()
-    before, now = msgspec.structs.asdict(run.config), msgspec.structs.asdict(config)
-    changed = [
-        name for name in now if now[name] != before[name] and name not in ("versions", "data")
-    ]
     remedy = "choose another folder, or pass --force to replace it"
     if state.finished:
         raise InputError(f"{out} holds a finished run; {remedy}")
-    if changed:
+    if changed := plan.changes(run.config):
         raise InputError(
             f"{out} holds an unfinished run with another `{changed[0]}`; repeat its command to "
             f"resume it, {remedy}"

@@ -12,6 +12,7 @@ Scorer = Callable[[Dialogue], Verdict]
 
 PROTOCOLS = {
     "convlab": "duologue.evaluate.protocols.convlab:ConvLab",
+    "madpl": "duologue.evaluate.protocols.madpl:MADPL",
 }
 
 

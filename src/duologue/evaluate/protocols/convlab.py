@@ -1,15 +1,25 @@
 """How ConvLab-3 scores a MultiWOZ dialogue. `docs/protocols.md` lists the flaws kept here."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from statistics import fmean
 
 from duologue.domain.acts import UNKNOWN, Act, Intent
 from duologue.domain.dialogues import Call, Dialogue, Turn
 from duologue.domain.goals import GoalTask
 from duologue.domain.schema import Domain
-from duologue.domain.verdicts import Ending, Outcome, Verdict
+from duologue.domain.verdicts import Outcome, Verdict
 from duologue.errors import InputError
+from duologue.evaluate.protocols.measures import (
+    BLANKS,
+    Row,
+    first_bookings,
+    inform_scores,
+    mean_if_any,
+    mentions,
+    ruling,
+    tasks_of,
+)
 
 RULES = "convlab/1"
 MAX_REPLIES = 20
@@ -30,7 +40,6 @@ _COUNTED = {
 """The slots whose mention counts at all."""
 _COSTLY = {"phone", "reference", "area", "type", "food", "stars", "internet", "parking"}
 """The slots that cost precision when they are told unasked."""
-BLANKS = {"", "dontcare", "dont care", "don't care", "do n't care", "not mentioned"}
 _UNMATCHABLE = {"?", UNKNOWN, "dontcare", "none", "no"}
 """Answers that ConvLab puts in quotation marks before it looks them up."""
 
@@ -51,8 +60,6 @@ _FORMS = {
     "postcode": r"cb\d{1,3}[a-z]{2,3}|pe296fl",
 }
 
-Row = Mapping[str, str]
-
 
 class ConvLab:
     def __init__(self, domain: Domain) -> None:
@@ -64,6 +71,7 @@ class ConvLab:
                     f"with the slots {', '.join(slots)}; use the default rules, "
                     "or a folder made by `duologue import multiwoz`"
                 )
+        self._domain = domain
         self._rows = {
             name: [table.row(row) for row in range(len(table))]
             for name, service in domain.services.items()
@@ -71,24 +79,22 @@ class ConvLab:
         }
 
     def __call__(self, dialogue: Dialogue) -> Verdict:
-        if dialogue.goal is None or not dialogue.goal.tasks:
-            raise InputError(f"dialogue {dialogue.id} has no goal, so it cannot be scored")
+        tasks = tasks_of(dialogue)
         # A taxi counts as a search, and the reference of a booking is never a request.
-        searches = {t.service: t for t in dialogue.goal.tasks if not _is_booking(t)}
-        wanted = {t.service: t for t in dialogue.goal.tasks if _is_booking(t)}
+        searches = {t.service: t for t in tasks if not _is_booking(t)}
+        wanted = {t.service: t for t in tasks if _is_booking(t)}
         if stray := (searches.keys() - _COUNTED.keys()) | (wanted.keys() - searches.keys()):
             raise InputError(f"dialogue {dialogue.id}: MultiWOZ has no such goal for {min(stray)}")
 
         turns = _judged(dialogue.turns)
         acts = [act for turn in turns for act in turn.system.acts]
-        bookings = {
-            s: call for s, call in self._bookings(dialogue.id, turns).items() if s in wanted
-        }
+        made = first_bookings(self._domain, dialogue.id, turns)
+        bookings = {service: booking for service, booking in made.items() if service in wanted}
         booked = {service: row for service, (_, row) in bookings.items()}
 
         told, unasked, untold = _count_informs(acts, searches)
-        book_rate = _mean(_fit(booked.get(service), searches[service]) for service in wanted)
-        details_rate = _mean(
+        book_rate = mean_if_any(_fit(booked.get(service), searches[service]) for service in wanted)
+        details_rate = mean_if_any(
             _details_right(bookings[service][0], task) if service in bookings else 0.0
             for service, task in wanted.items()
         )
@@ -103,12 +109,12 @@ class ConvLab:
         complete = not faults["unanswered_request"] and not faults["missing_booking"]
         success = not any(faults.values())
         faults["wrong_booking_details"] = details_rate not in (1, None)
-        cause = next((name for name, found in faults.items() if found), "")
-        if dialogue.ending == Ending.ERROR:
-            cause, complete, success = "error", False, False
+        outcome, cause = ruling(dialogue, faults)
+        if outcome == Outcome.ERROR:
+            complete = success = False
 
         return Verdict(
-            Outcome.ERROR if cause == "error" else Outcome.FAIL if cause else Outcome.PASS,
+            outcome,
             RULES,
             cause,
             scores={
@@ -118,26 +124,10 @@ class ConvLab:
                 "book_rate": book_rate,
                 "book_details_rate": details_rate,
                 "goal_consistency": consistency,
-                **_inform_scores(told, unasked, untold),
+                **inform_scores(told, unasked, untold),
                 "return": float((FAILURE_REWARD if cause else SUCCESS_REWARD) - len(turns)),
             },
         )
-
-    def _bookings(self, dialogue: str, turns: list[Turn]) -> dict[str, tuple[Call, Row]]:
-        """The first booking of a row that each service reported. Corrections come too late."""
-        bookings: dict[str, tuple[Call, Row]] = {}
-        for turn in turns:
-            reported = {act.service for act in turn.system.acts if act.intent == Intent.DONE}
-            for call in turn.calls:
-                if call.ok and call.service in reported and call.entity is not None:
-                    rows = self._rows.get(call.service, [])
-                    if not 0 <= call.entity < len(rows):
-                        raise InputError(
-                            f"dialogue {dialogue}: {call.service} has no row {call.entity}; "
-                            "score it on the domain in which it was played"
-                        )
-                    bookings.setdefault(call.service, (call, rows[call.entity]))
-        return bookings
 
     def _consistent(self, task: GoalTask, acts: list[Act], booked: Row | None) -> bool:
         """Whether some row, or the booked one, has the goal's values and the last answers."""
@@ -171,7 +161,9 @@ def _judged(turns: list[Turn]) -> list[Turn]:
 def _count_informs(acts: list[Act], searches: Mapping[str, GoalTask]) -> tuple[int, int, int]:
     """True positives, false positives and false negatives. Only a value's form is checked."""
     told, malformed = set(), 0
-    for service, slot, value in _mentions(acts):
+    for service, slot, value in mentions(acts):
+        if slot not in _COUNTED.get(service, ()):
+            continue
         form = _FORMS.get(slot) if (service, slot) != ("restaurant", "phone") else None
         if form is None or re.fullmatch(form, value):
             told.add((service, slot))
@@ -181,26 +173,6 @@ def _count_informs(acts: list[Act], searches: Mapping[str, GoalTask]) -> tuple[i
     given = {(service, slot) for service, task in searches.items() for slot in task.values}
     unasked = sum(slot in _COSTLY for _, slot in told - asked - given)
     return len(asked & told), malformed + unasked, len(asked - told)
-
-
-def _mentions(acts: list[Act]) -> Iterator[tuple[str, str, str]]:
-    for act in acts:
-        telling = act.intent in (Intent.INFORM, Intent.OFFER, Intent.PROPOSE)
-        value = act.value or "none"
-        if telling and act.slot in _COUNTED.get(act.service, ()) and value.strip() not in BLANKS:
-            yield act.service, act.slot, value
-
-
-def _inform_scores(tp: int, fp: int, fn: int) -> dict[str, float | None]:
-    asked = tp + fn > 0
-    return {
-        "inform_precision": tp / max(tp + fp, 1) if asked else None,
-        "inform_recall": tp / (tp + fn) if asked else None,
-        "inform_f1": 2 * tp / (2 * tp + fp + fn) if asked else None,
-        "inform_tp": float(tp),
-        "inform_fp": float(fp),
-        "inform_fn": float(fn),
-    }
 
 
 def _fit(booked: Row | None, search: GoalTask) -> float:
@@ -236,8 +208,3 @@ def clock_number(text: str) -> int | None:
     """
     parts = re.fullmatch(r"\s*(\d{1,4}):(\d{1,4})\s*", text)
     return int(parts[1]) * 100 + int(parts[2]) if parts else None
-
-
-def _mean(shares: Iterable[float]) -> float | None:
-    listed = list(shares)
-    return fmean(listed) if listed else None

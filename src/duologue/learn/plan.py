@@ -1,0 +1,139 @@
+"""What a call of `train` asks for: checked, loaded, and put as the config of its run."""
+
+import hashlib
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from duologue.agents.registry import Agent, AgentSpec, Hardware, distinct, load_agent
+from duologue.agents.settings import with_changes
+from duologue.agents.users import tokens
+from duologue.domain.load import load_domain
+from duologue.domain.schema import Domain
+from duologue.engine import features
+from duologue.engine.judge import RULES
+from duologue.errors import InputError, choices
+from duologue.files import PathLike
+from duologue.learn.learner import Learner
+from duologue.learn.registry import METHODS
+from duologue.runs.folder import WEIGHTS, Config, Run, installed_versions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    kind: type[Learner]
+    settings: Any
+    domains: list[Domain]
+    users: list[Agent]
+    system: Agent | None
+    init: Run | None
+    config: Config
+
+    def changes(self, saved: Config) -> list[str]:
+        """The fields in which a saved run's config is not this one."""
+        fields = [name for name in Config.__struct_fields__ if name not in ("versions", "data")]
+        return [name for name in fields if getattr(saved, name) != getattr(self.config, name)]
+
+    def outdated(self, saved: Config) -> list[str]:
+        """What has a new version since a run was saved: the rules, the features or an agent."""
+        libraries = installed_versions("torch")
+        own = {name: each for name, each in self.config.versions.items() if name not in libraries}
+        return [name for name, version in own.items() if saved.versions.get(name) != version]
+
+
+def plan_run(
+    method: str,
+    domain: PathLike | Domain | Sequence[PathLike | Domain],
+    *,
+    users: AgentSpec | Iterable[AgentSpec],
+    system: AgentSpec | None,
+    init: PathLike | None,
+    noise: float = 0.0,
+    seconds: float | None = None,
+    turns: int | None,
+    settings: Mapping[str, Any],
+    seed: int,
+    hardware: Hardware,
+) -> Plan:
+    if (method := method.lower()) not in METHODS:
+        raise InputError(f"there is no method {method!r}; {choices(method, METHODS)}")
+    kind: type[Learner] = resolve_name(f"duologue.learn.{METHODS[method].target}")
+    _check_budget(seconds, turns)
+    sources = domain if isinstance(domain, list | tuple) else [domain]
+    domains = [load_domain(source) for source in sources]  # type: ignore[arg-type]
+    partners = [load_agent("user", spec, domains[0], hardware) for spec in distinct(users, "user")]
+    opponent = None if system is None else load_agent("system", system, domains[0], hardware)
+    start = None if init is None else _starting_run(Path(init), method)
+    chosen = _settings(kind, start, settings, method)
+    config = Config(
+        method=method,
+        domain=", ".join(each.name for each in domains),
+        domain_digest=", ".join(each.digest for each in domains),
+        users=[agent.name for agent in partners],
+        system=opponent.name if opponent else None,
+        noise=noise,
+        seed=seed,
+        seconds=None if turns else seconds or kind.seconds,
+        turns=turns,
+        init=None if init is None else str(init),
+        settings=asdict(chosen),
+        versions=installed_versions("torch") | dict(_versions(partners, opponent, start)),
+    )
+    return Plan(
+        kind=kind,
+        settings=chosen,
+        domains=domains,
+        users=partners,
+        system=opponent,
+        init=start,
+        config=config,
+    )
+
+
+def _versions(
+    users: list[Agent], system: Agent | None, init: Run | None
+) -> Iterator[tuple[str, str]]:
+    yield "rules", RULES
+    yield "features", str(features.VERSION)
+    yield "tokens", str(tokens.VERSION)
+    yield from ((f"user {user.name}", user.version) for user in users)
+    if system:
+        yield f"system {system.name}", system.version
+    if init and init.has_weights:
+        yield "init", hashlib.sha256((init.folder / WEIGHTS).read_bytes()).hexdigest()[:12]
+
+
+def _check_budget(seconds: float | None, turns: int | None) -> None:
+    if seconds is not None and turns is not None:
+        raise InputError("give --seconds or --turns, not both")
+    for name, budget in (("--seconds", seconds), ("--turns", turns)):
+        if budget is not None and not 0 < budget < math.inf:
+            raise InputError(f"{name} must be above zero, not {budget}")
+
+
+def _starting_run(init: Path, method: str) -> Run:
+    run = Run(init)
+    fitting = [
+        name for name, other in METHODS.items() if {*other.weights} & {*METHODS[method].weights}
+    ]
+    if run.config.method not in fitting:
+        raise InputError(
+            f"{init} was trained by {run.config.method}; {method} starts from a run of "
+            + ", ".join(fitting)
+        )
+    return run
+
+
+def _settings(
+    kind: type[Learner], start: Run | None, changes: Mapping[str, Any], method: str
+) -> Any:
+    """A warm start brings its network's shape with it."""
+    shape = kind.inherited(start) if start else {}
+    chosen = with_changes(kind.defaults, {**shape, **changes}, method)
+    for name, value in shape.items():
+        if getattr(chosen, name) != value:
+            raise InputError(f"--init was trained with {name}={value}; leave that setting out")
+    return chosen
