@@ -55,7 +55,10 @@ def test_every_recipe_runs_quickly_without_a_corpus(name):
     recipe, result = read_recipe(name), duologue.reproduce(name, quick=True, threads=2)
     assert list(result.stand_ins) == list(recipe.corpora)
     assert [row.published for row in result.rows] == [row.published for row in recipe.rows]
-    assert all(len(row.by_seed) == 2 and -1 <= row.ours <= 1 for row in result.rows)
+    assert all(len(row.by_seed) == 2 for row in result.rows)
+    assert all(
+        row.ours >= 1 if row.metric == "turns" else abs(row.ours) <= 1 for row in result.rows
+    )
     if recipe.crossplay.unseen:
         tested = labelled(Path(result.out, "unseen.jsonl.gz"))
         assert set().union(*map(services_of, tested)) == {"restaurant"}
@@ -77,6 +80,29 @@ def test_rows_have_known_answers():
     assert [row.ours for row in result.rows] == [1, 0.5, 0, -1, 0]
     assert (ceiling.difference, ceiling.interval, ceiling.source) == (0.25, (1, 1), "a paper")
     assert (ceiling.user_faults, faults.user_faults) == (0, 1)
+
+
+def test_a_pair_plays_once_for_each_set_of_rules():
+    rows = [f"metric: {metric}, rules: madpl" for metric in ("match", "success", "turns")]
+    listed = "".join(
+        f"  - {{name: row, user: agenda, {row}}}\n" for row in [*rows, "metric: turns"]
+    )
+    Path("a.yaml").write_text(PROBES.partition("  - ")[0] + listed)
+    steps = []
+    result = duologue.reproduce("a.yaml", domains="cafes", progress=lambda *at: steps.append(at))
+    match, _, turns, ours = result.rows
+    assert (len(steps), match.ours, match.rules, ours.rules) == (2, 1, "madpl", result.rules)
+    assert turns.ours == ours.ours > 1 and turns.interval == pytest.approx((turns.ours,) * 2)
+
+
+def test_a_run_is_stale_once_the_run_that_it_started_from_changes():
+    second = "\n  second: {method: ppo, init: policy, turns: 10}\ncrossplay"
+    Path("a.yaml").write_text((POLICY % 10).replace("\ncrossplay", second))
+    assert duologue.reproduce("a.yaml", domains="cafes", threads=1).trained == 2
+    duologue.train("ppo", "cafes", "other", turns=10, seed=1, evaluate=False)
+    Path("other/weights.safetensors").replace("runs/a/policy-0/weights.safetensors")
+    with pytest.raises(duologue.InputError, match="second-0 was trained with another `init`"):
+        duologue.reproduce("a.yaml", domains="cafes", threads=1)
 
 
 def test_a_run_is_reused_only_with_the_same_config():
@@ -123,6 +149,8 @@ def test_ctrl_c_in_a_script_with_no_main_guard_leaves_a_checkpoint():
         ("system: policy", "system: policy, published: 1", "needs a `source`"),
         ("system: policy", "system: polcy", "did you mean 'policy'"),
         ("method: ppo", "method: ppo, users: [policy]", "break the circle"),
+        ("system: policy", "system: policy, metric: match", "needs `rules`"),
+        ("system: policy", "system: policy, rules: madlp", "did you mean 'madpl'"),
         (", turns: 10", "", "needs `turns`"),
     ],
 )
