@@ -191,6 +191,7 @@ def train(
     seconds: float | None = None,
     turns: int | None = None,
     settings: Annotated[list[str] | None, Parameter(name="--set", metavar="KEY=VALUE")] = None,
+    report: o.Report = None,
     seed: o.Seed = 0,
     threads: o.Threads = None,
     device: o.Device = "cpu",
@@ -226,13 +227,14 @@ def train(
             seed=seed,
             threads=threads,
             device=device,
+            report=report,
             force=force,
             progress=meter.training,
         )
     if not result.finished:
         saved = f"Interrupted. The checkpoint is in {out}, and the same command resumes it."
         return Reply(result, Exit.INTERRUPTED, saved)
-    return Reply(result, *gate([result.evaluation]), written=(out,))
+    return Reply(result, *gate([result.evaluation]), written=(out, *result.files, report))
 
 
 @app.command

@@ -152,19 +152,21 @@ def _check(result: "Check") -> Blocks:
 def _training(result: "Training") -> Blocks:
     yield _trained(result)
     yield from (f"Learnt from {source}" for source in result.data)
-    if not result.dialogues and (losses := _losses(result.out)):
-        yield f"It ended at {losses}"
+    last = result.diagnostics
+    losses = [
+        f"{name.lower()} {last[key]:.3f}" for key, name in wording.LOSSES.items() if key in last
+    ]
+    if losses and not result.dialogues:
+        yield f"It ended at {', '.join(losses)}"
+    if gauges := [(each, last[key]) for key, each in wording.GAUGES.items() if key in last]:
+        yield "As last measured in training"
+        yield _grid([(gauge.title, "dim"), gauge.reading(value)] for gauge, value in gauges)
+    if not result.deployable:
+        why = "one agent sees both the goal and the tracker, so it plays only with itself"
+        yield text((f"This run is a reference, and cannot be deployed: {why}.", "yellow"))
     if result.evaluation:
         yield ""
         yield from _score(result.evaluation)
-
-
-def _losses(folder: str) -> str:
-    from duologue.runs.folder import Run
-
-    last = {key: x for point in Run(folder).curve() for key, x in point.diagnostics.items()}
-    named = wording.LOSSES.items()
-    return ", ".join(f"{label.lower()} {last[key]:.3f}" for key, label in named if key in last)
 
 
 def _trained(result: "Training") -> RenderableType:

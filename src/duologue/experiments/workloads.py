@@ -81,14 +81,25 @@ def _judging(job: Job) -> Speed:
     return Speed(played.turns / (perf_counter() - started), success)
 
 
-def _training(job: Job) -> Speed:
+def _training(job: Job, method: str = "ppo", **settings: Any) -> Speed:
     seconds = 1 if job.quick else 20
     run = duologue.train(
-        "ppo", job.domain, job.path("ppo"), seconds=seconds, threads=2, device=job.device
+        method,
+        job.domain,
+        job.path(method),
+        seconds=seconds,
+        settings=settings,
+        threads=2,
+        device=job.device,
     )
     if not run.evaluation:
         raise KeyboardInterrupt
     return Speed(run.turns_per_second, run.evaluation.success)
+
+
+def _training_both(job: Job) -> Speed:
+    """From scratch, as imitating a corpus would take time and play no turns."""
+    return _training(job, "madpl", warm_start=False)
 
 
 def _playing_a_policy(job: Job) -> Speed:
@@ -120,6 +131,7 @@ WORKLOADS = {
     "judge": Workload("reading and judging them", _judging),
     "ppo": Workload("PPO with updates, two threads", _training),
     "policy": Workload("playing its policy, two threads", _playing_a_policy),
+    "madpl": Workload("both sides with updates, two threads", _training_both),
     "tus": Workload("rule with a briefly trained TUS, one thread", _playing_tus),
 }
 

@@ -20,8 +20,9 @@ from duologue.engine.judge import FAIL_REWARD, PASS_REWARD, TURN_REWARD
 from duologue.engine.runner import thread_count
 from duologue.errors import InputError
 from duologue.evaluate.results import Simulation
-from duologue.evaluate.simulation import simulate
-from duologue.files import PathLike, check_free_folder
+from duologue.evaluate.simulation import crossplay
+from duologue.files import PathLike, check_free_folder, free_outputs
+from duologue.learn.central import Centralised
 from duologue.learn.learner import Learner, Setup, Step
 from duologue.learn.plan import Plan, plan_run
 from duologue.nn.hardware import find_device, using_threads
@@ -49,6 +50,10 @@ class Training:
     """False after Ctrl-C. The same call then resumes the run."""
     evaluation: Simulation | None
     """The result on goals that training never draws. A pair plays with itself."""
+    diagnostics: dict[str, float]
+    """The last value of each figure that the method tracks."""
+    deployable: bool
+    """False if its sides can play only with each other."""
     files: list[str]
     """What the method has written besides the run."""
 
@@ -68,6 +73,7 @@ def train(
     seed: int = 0,
     threads: int | None = None,
     device: str = "cpu",
+    report: PathLike | None = None,
     force: bool = False,
     evaluate: bool = True,
     progress: Callable[[Point, float], None] | None = None,
@@ -75,10 +81,12 @@ def train(
     """Train for `seconds` or for `turns`. If `out` holds this very run, unfinished, it resumes.
 
     A method that learns from recorded dialogues takes several domains, and is tried on the first.
+    A `report` shows the final evaluation, and each side of a pair with its rule-based partner.
     """
     out = Path(out)  # never taken for an agent's name
     if init is not None and Path(init).resolve() == out.resolve():
         raise InputError(f"--init and --out are both {out}; train into a new folder")
+    free_outputs(report, force=force)
     hardware, users = Hardware(device, thread_count(threads)), distinct(users, "user")
     plan = plan_run(
         method,
@@ -116,20 +124,26 @@ def train(
         config.data = setup.sources
         run = run or Run.start(out, config)
         _learn(learner, run, state, progress)
-    evaluation, files = None, []
-    if state.finished and evaluate:
-        evaluation = simulate(
+    evaluation, files, deployable = None, [], not isinstance(learner, Centralised)
+    if state.finished and (evaluate or report):
+        tried_users: list[AgentSpec] = [out if "user" in kind.roles else users[0]]
+        tried_systems: list[AgentSpec] = [out if "system" in kind.roles else system or "rule"]
+        if report and deployable and len(kind.roles) == 2:
+            tried_users, tried_systems = [out, "agenda"], [out, "rule"]
+        cells = crossplay(
             plan.domains[0],
-            out if "user" in kind.roles else users[0],
-            out if "system" in kind.roles else system or "rule",
+            tried_users,
+            tried_systems,
             EVALUATION_DIALOGUES,
             noise=noise,
             seed=seed,
             threads=threads,
             device=device,
+            report=report,
             examples=True,
-        )
-        files = learner.conclude(out, evaluation)
+            force=True,  # the name was free when training began
+        ).cells
+        evaluation, files = cells[0], learner.conclude(out, cells[0])
     return Training(
         method=config.method,
         domain=config.domain,
@@ -142,6 +156,8 @@ def train(
         resumed=resumed,
         finished=state.finished,
         evaluation=evaluation,
+        diagnostics={key: x for point in run.curve() for key, x in point.diagnostics.items()},
+        deployable=deployable,
         files=[str(file) for file in files],
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import ceil, floor, isfinite, log10, nan
 from typing import NamedTuple
 
-from duologue.evaluate.report.wording import LOSSES, percent, rounded
+from duologue.evaluate.report.wording import GAUGES, LOSSES, percent, rounded
 from duologue.runs.folder import Point
 
 _MAX_POINTS = 400
@@ -23,6 +23,7 @@ class Chart(NamedTuple):
     points: list[tuple[float, float]]
     x_ticks: list[Tick]
     y_ticks: list[Tick]
+    note: str = ""
 
 
 def learning_charts(curve: Sequence[Point]) -> list[Chart]:
@@ -31,18 +32,37 @@ def learning_charts(curve: Sequence[Point]) -> list[Chart]:
     returns = [(point.turns, point.mean_return) for point in curve if point.mean_return is not None]
     if success:
         return [_chart("Success", success, is_rate=True), _chart("Mean return", returns)]
+    return [_chart(title, line) for key, title in LOSSES.items() if (line := _line(curve, key))]
+
+
+def gauge_charts(curve: Sequence[Point]) -> list[Chart]:
+    """One for each gauge that the run has. All span the whole run, so that they line up."""
     return [
-        _chart(title, line)
-        for key, title in LOSSES.items()
-        if (line := [(p.turns, y) for p in curve if isfinite(y := p.diagnostics.get(key, nan))])
+        _chart(gauge.title, line, gauge.unit == "rate", (curve[-1].turns, 0))._replace(
+            final=gauge.reading(line[-1][1]), note=gauge.meaning
+        )
+        for key, gauge in GAUGES.items()
+        if (line := _line(curve, key))
     ]
 
 
-def _chart(title: str, line: Sequence[tuple[int, float]], is_rate: bool = False) -> Chart:
+def _line(curve: Sequence[Point], key: str) -> list[tuple[int, float]]:
+    return [(point.turns, y) for point in curve if isfinite(y := point.diagnostics.get(key, nan))]
+
+
+def _chart(
+    title: str,
+    line: Sequence[tuple[int, float]],
+    is_rate: bool = False,
+    corner: tuple[int, float] | None = None,
+) -> Chart:
+    """The axes take in the line, and `corner` too."""
     kept = line[:: -ceil(len(line) / _MAX_POINTS)][::-1]  # counted from the end, which must stay
     xs, ys = zip(*kept, strict=True)
-    across, up = steps(0, max(xs)), [0, 0.25, 0.5, 0.75, 1] if is_rate else steps(min(ys), max(ys))
-    right = max(xs) or 1
+    right, low = corner or (max(xs), min(ys))
+    across = steps(0, right)
+    up = [0, 0.25, 0.5, 0.75, 1] if is_rate else steps(min(low, *ys), max(ys))
+    right = right or 1
 
     def height(y: float) -> float:
         return round(100 * (up[-1] - y) / (up[-1] - up[0]), 2)

@@ -21,6 +21,7 @@ def environment() -> Environment:
         lstrip_blocks=True,
     )
     filters = (
+        charts.gauge_charts,
         charts.learning_charts,
         transcripts.detail,
         transcripts.lost,

@@ -1,7 +1,7 @@
 """Figures and verdicts in words, the same in a report and in the terminal."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from duologue.domain.verdicts import Cause
 
@@ -10,6 +10,37 @@ if TYPE_CHECKING:
 
 LOSSES = {"loss": "Loss", "held_out_loss": "Held-out loss"}
 """The diagnostics that stand in for success where a method plays no dialogues."""
+
+
+class Gauge(NamedTuple):
+    title: str
+    unit: Literal["rate", "bits", "users"]
+    meaning: str
+
+    def reading(self, value: float) -> str:
+        return percent(value) if self.unit == "rate" else f"{rounded(value)} {self.unit}"
+
+
+_DRIFT = "Jensen-Shannon divergence of its acts from the corpus's: 0 is alike, and 1 is disjoint."
+GAUGES = {
+    "user_with_rule": Gauge("User with the rule system", "rate", "Success on held-out goals."),
+    "system_with_agenda": Gauge(
+        "System with the agenda user", "rate", "Success on held-out goals."
+    ),
+    "user_distance": Gauge("User's distance from people", "bits", _DRIFT),
+    "system_distance": Gauge("System's distance from people", "bits", _DRIFT),
+    "user_diversity": Gauge(
+        "User's diversity", "bits", "The entropy of the mixes of acts in its turns."
+    ),
+    "style_accuracy": Gauge(
+        "Styles told apart", "rate", "How often a classifier names the style of a user's turn."
+    ),
+    "with_adversary": Gauge(
+        "System with its adversary", "rate", "Its success with a user that is learning to break it."
+    ),
+    "population": Gauge("Population", "users", "How many users the system trains with."),
+}
+"""The diagnostics that are worth showing, of runs in which a user learns by reinforcement."""
 
 _MEANINGS = {cause.value: cause.meaning for cause in Cause}
 
