@@ -9,26 +9,18 @@ from duologue.engine.arena import Conditions
 from duologue.engine.catalog import Catalog
 from duologue.engine.codec import Codec
 from duologue.engine.moves import REFUSE
-from duologue.learn.learner import Setup
-from duologue.learn.ppo import generalised_advantages
+from duologue.engine.players import Absent
+from duologue.learn.on_policy import Tuning, generalised_advantages
 from duologue.learn.rollout import Dialogues
-from duologue.nn.policies import Shape, SlotPolicy, View, sample_first_axis
+from duologue.nn.choices import sample_first_axis
+from duologue.nn.policies import Shape, SlotPolicy, View
 from duologue.runs.folder import Run
 
 
 def dialogues(rows, users=("agenda",)):
     catalog = Catalog(duologue.load_domain("trips"))
-    setup = Setup(
-        method="ppo",
-        conditions=Conditions(codec=Codec(catalog), training=True),
-        catalogs=[catalog],
-        users=[load_agent("user", user, catalog.domain, Hardware()) for user in users],
-        system=None,
-        device=torch.device("cpu"),
-        threads=1,
-        start=0,
-    )
-    return Dialogues(setup, rows)
+    players = [load_agent("user", user, catalog.domain, Hardware()).player for user in users]
+    return Dialogues(Conditions(codec=Codec(catalog), training=True), players, Absent(), rows, 0)
 
 
 def test_it_learns_from_scratch(ppo):
@@ -64,7 +56,10 @@ def test_a_budget_of_turns_repeats_exactly(train, tmp_path):
 def test_the_rewards_add_up_to_the_judges_return():
     batch = dialogues(32)
     silence = np.zeros(32, np.int64), np.zeros(batch.observe().slots.shape[:2], np.int64)
-    feedback = [batch.step(*silence) for _ in range(3)]
+    feedback = []
+    for _ in range(3):
+        batch.reply(*silence)
+        feedback.append(batch.end_turn())
     assert [each.ended.all() for each in feedback] == [False, False, True]
     assert (sum(each.reward for each in feedback) == -3 - 40).all()
     tally = batch.take_tally()
@@ -90,8 +85,8 @@ def test_the_order_of_slots_does_not_matter_to_the_network():
     flipped = view._replace(slots=view.slots.flip(1), slot_mask=view.slot_mask.flip(2))
     policy = SlotPolicy(Shape())
     (one, _), (other, _) = policy(view), policy(flipped)
-    assert torch.allclose(one.main, other.main, atol=1e-4)
-    assert torch.allclose(one.slots, other.slots.flip(2), atol=1e-2)
+    assert torch.allclose(one.factors[0], other.factors[0], atol=1e-4)
+    assert torch.allclose(one.factors[1], other.factors[1].flip(2), atol=1e-2)
 
 
 @pytest.mark.parametrize("chances", [[0.2, 0, 0.8], [0.1] * 5 + [0, 0, 0.5, 0]])
@@ -106,7 +101,8 @@ def test_sampling_follows_the_chances_and_never_draws_a_masked_move(chances):
 def test_advantages_do_not_cross_the_end_of_a_dialogue():
     rewards, values = np.array([[1.0], [2.0], [4.0]]), np.array([[1.0], [1.0], [3.0], [8.0]])
     ended = np.array([[False], [True], [False]])
-    advantages = generalised_advantages(rewards, values, ended, 0.5, 0.5)
+    tuning = Tuning(discount=0.5, gae_lambda=0.5)
+    advantages, _ = generalised_advantages(rewards, values, ended, tuning)
     assert advantages[:, 0].tolist() == [0.5 + 0.25 * 1, 1, 5]
 
 

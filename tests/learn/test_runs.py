@@ -127,5 +127,5 @@ def test_bad_options_leave_no_folder(options, message, train, tmp_path):
 def test_a_run_plays_only_the_side_that_it_trained(train, ppo, logged, tmp_path):
     with pytest.raises(InputError, match="makes no user"):
         duologue.simulate("trips", user=ppo.out)
-    with pytest.raises(InputError, match="tus starts from a run of tus"):
+    with pytest.raises(InputError, match="tus starts from a run of tus, mlp"):
         train("tus", logged, tmp_path / "tus", init=ppo.out)

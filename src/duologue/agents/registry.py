@@ -38,6 +38,7 @@ AGENTS: dict[Role, dict[str, Entry]] = {
     "system": {
         "rule": Entry("systems.rule:RULE", 1, "written by hand; confirms when unsure"),
         "random": Entry("systems.random:RANDOM", 1, "any move that can be expressed"),
+        "flawed": Entry("systems.flawed:FLAWED", 1, "the rule system with one rare, planted fault"),
         "mute": Entry("systems.probes:MUTE", 1, "probe: says nothing"),
         "babbler": Entry("systems.probes:BABBLER", 1, "probe: says every fact, every turn"),
         "liar": Entry("systems.probes:LIAR", 1, "probe: invents values, then hides them"),

@@ -9,7 +9,7 @@ import numpy as np
 from duologue.domain.jsonl import write_dialogues
 from duologue.domain.verdicts import Outcome
 from duologue.engine.codes import ERROR, FAIL, TURN_LIMIT
-from duologue.engine.judge import PASS_REWARD, TURN_REWARD
+from duologue.engine.judge import PASS_REWARD
 from duologue.evaluate.results import Simulation
 from duologue.learn import joint
 from duologue.learn.game import Rewards
@@ -17,8 +17,6 @@ from duologue.learn.independent import RLUser
 from duologue.learn.learner import Weight
 
 FAILURES, REPORT = "failures.jsonl", "report.html"
-_HASTE = 0.02
-"""Of the usual cost of a turn. More would drown out the reward for a rare fault."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +34,8 @@ class Adversary(RLUser):
 
     def rewards(self, given: Rewards, left: float) -> dict[str, np.ndarray]:
         ended, outcome, cause = given.shared.ended, given.shared.outcome, given.shared.cause
-        reward = np.full(len(ended), _HASTE * TURN_REWARD)
+        # Only the discount favours haste: a cost for each turn would drown out a rare fault.
+        reward = np.zeros(len(ended))
         # Running out of turns is as much the user's doing as the system's.
         reward[ended] += (
             PASS_REWARD * ((outcome == FAIL) | (outcome == ERROR)) * (cause != TURN_LIMIT)

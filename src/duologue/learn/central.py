@@ -82,6 +82,8 @@ class MADPL(CRL):
 class Centralised(CRL):
     """One agent in both seats: each half is told what the other sees. It cannot be deployed."""
 
+    deployable = False
+
     def __init__(self, setup: Setup, settings: Settings, init: Run | None) -> None:
         if settings.styles:
             raise InputError("centralised is a single agent, so it has no styles")

@@ -30,22 +30,28 @@ class Styles:
     """Each dialogue draws a style, and a turn is rewarded for giving it away to a guesser."""
 
     def __init__(self, count: int, rows: int, setup: Setup) -> None:
-        self._count, self._device, self._drawn = count, setup.device, np.zeros(rows, np.int64)
+        self.count, self._device, self._drawn = count, setup.device, np.zeros(rows, np.int64)
         self._random = np.random.default_rng([setup.conditions.seed, setup.start])
         layers = nn.Linear(ACT_TYPES, 32), nn.ReLU(), nn.Linear(32, max(count, 1))
         self._guesser = nn.Sequential(*layers)
         self._optimiser = torch.optim.Adam(self._guesser.parameters(), 3e-3)
         self._seen: list[tuple[Tensor, Tensor]] = []
 
+    @torch.no_grad()
+    def set_apart(self, user: nn.Module) -> None:
+        """Styles that begin alike give the guesser nothing to reward."""
+        if not (hint := user.get_parameter("hint")).any():
+            hint.normal_()
+
     def hints(self, new: NDArray[np.bool_]) -> Tensor:
-        self._drawn[new] = self._random.integers(max(self._count, 1), size=new.sum())
-        flags = np.eye(HINTS, dtype=np.float32)[self._drawn] * bool(self._count)
+        self._drawn[new] = self._random.integers(max(self.count, 1), size=new.sum())
+        flags = np.eye(HINTS, dtype=np.float32)[self._drawn] * bool(self.count)
         return torch.from_numpy(flags).to(self._device)
 
     @torch.no_grad()
     def reward(self, view: Tokens, choices: Ints, leaving: NDArray[np.bool_]) -> np.ndarray:
         """It is never above zero, or dragging a dialogue out would pay."""
-        if self._count < 2:
+        if self.count < 2:
             return np.zeros(len(choices))
         acts, styles = (
             torch.from_numpy(act_counts(view, choices)).float(),
@@ -54,7 +60,7 @@ class Styles:
         speaking = torch.from_numpy(~leaving)
         self._seen.append((acts[speaking], styles[speaking]))
         surprise = nn.functional.cross_entropy(self._guesser(acts), styles, reduction="none")
-        return -(surprise.clamp(max=2 * log(self._count)) * speaking).numpy()
+        return -(surprise.clamp(max=2 * log(self.count)) * speaking).numpy()
 
     def learn(self) -> dict[str, float]:
         seen, self._seen, right = [each for each in self._seen if len(each[0])], [], 0

@@ -33,11 +33,11 @@ class Settings(Shape, neural.TunedShape, neural.Manner, Tuning):
     temperature: Annotated[float, Field(ge=0.01, le=10)] = 1.0
     warm_start: bool = True
     """First imitate the domain's dialogues, if it has any, with each side that `--init` lacks."""
-    user_entropy: Weight = 0.05
+    user_entropy: Weight = 0.02
     """The user's bonus for variety. It stays to the end."""
     styles: Annotated[int, Field(ge=0, le=neural.HINTS)] = 0
     """The size of a population of users, who are rewarded for being told apart."""
-    style_reward: Weight = 1.0
+    style_reward: Weight = 3.0
 
 
 class Turn(NamedTuple):
@@ -72,7 +72,8 @@ class Joint(Learner):
 
     @classmethod
     def inherited(cls, run: Run) -> dict[str, Any]:
-        has, shapes = METHODS[run.config.method].weights, {}
+        has = METHODS[run.config.method].weights
+        shapes: dict[str, Any] = {}
         if "policy" in has:
             shapes |= saved_values(Shape, run)
         if "token policy" in has:
@@ -122,6 +123,8 @@ class Joint(Learner):
         left, last, checks = 1 - done, self.experience, {}
         if self.corpus and self.cold:
             self.corpus.imitate({role: self.sides[role] for role in self.cold})
+        if self.styles.count and not self.setup.start and not last:
+            self.styles.set_apart(self.sides["user"].networks.policy)
         self.cold = []
         for side in self.sides.values():
             side.begin_step(left)

@@ -86,6 +86,8 @@ class Learner:
     """The sides that it trains."""
     defaults: ClassVar[Any]
     """A frozen dataclass of its settings."""
+    deployable: ClassVar[bool] = True
+    """Whether its sides can play with other partners."""
     seconds: ClassVar[float] = 60.0
     """How long it trains unless told."""
 

@@ -22,7 +22,6 @@ from duologue.errors import InputError
 from duologue.evaluate.results import Simulation
 from duologue.evaluate.simulation import crossplay
 from duologue.files import PathLike, check_free_folder, free_outputs
-from duologue.learn.central import Centralised
 from duologue.learn.learner import Learner, Setup, Step
 from duologue.learn.plan import Plan, plan_run
 from duologue.nn.hardware import find_device, using_threads
@@ -124,11 +123,11 @@ def train(
         config.data = setup.sources
         run = run or Run.start(out, config)
         _learn(learner, run, state, progress)
-    evaluation, files, deployable = None, [], not isinstance(learner, Centralised)
+    evaluation, files = None, []
     if state.finished and (evaluate or report):
         tried_users: list[AgentSpec] = [out if "user" in kind.roles else users[0]]
         tried_systems: list[AgentSpec] = [out if "system" in kind.roles else system or "rule"]
-        if report and deployable and len(kind.roles) == 2:
+        if report and kind.deployable and len(kind.roles) == 2:
             tried_users, tried_systems = [out, "agenda"], [out, "rule"]
         cells = crossplay(
             plan.domains[0],
@@ -157,7 +156,7 @@ def train(
         finished=state.finished,
         evaluation=evaluation,
         diagnostics={key: x for point in run.curve() for key, x in point.diagnostics.items()},
-        deployable=deployable,
+        deployable=kind.deployable,
         files=[str(file) for file in files],
     )
 

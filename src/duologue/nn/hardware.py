@@ -9,7 +9,8 @@ import torch
 
 from duologue.errors import InputError
 
-A, B = TypeVar("A"), TypeVar("B")
+A = TypeVar("A")
+B = TypeVar("B")
 WIDE = 256
 
 

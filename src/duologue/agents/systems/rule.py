@@ -20,6 +20,7 @@ from duologue.engine.moves import (
     perform,
 )
 from duologue.engine.records import Bytes, Record, dtype_of
+from duologue.engine.tracker import CREDIBLE
 from duologue.engine.views import Frame, SystemView
 from duologue.engine.world import Schema, ServiceSpec, World
 
@@ -71,21 +72,33 @@ def decide(schema: Schema, view: SystemView, confirm_below: float) -> Decision:
                 return REFUSE, 0, 0, 0, 0
             return MAKE_OFFER, _describe(service, view, frame, room - 1), 0, 0, 0
     answers, restated = first(frame.requested, room), frame.touched & frame.query.slots
-    asked_again = view.heard_intents >> WANT & 1
+    wanted = _tasks_wanted(view, frame.service)
     if frame.transaction != NOTHING and frame.wanted >= 0.5:
         task = service.tasks[frame.transaction]
-        pressed = asked_again or frame.touched & task.inputs
-        if pressed or not (answers | restated or is_settled(service, view, frame, frame.offered)):
+        pressed = wanted & service.transactions or frame.touched & task.inputs
+        if pressed or not (
+            answers | restated | wanted or is_settled(service, view, frame, frame.offered)
+        ):
             doubtful = _doubtful(frame, task.inputs, confirm_below)
             if not can_transact(service, frame) or doubtful:
                 return _ask(frame, answers, missing(frame, task), doubtful, room)
             room -= 1 + size(task.answers)
-            answers = first(answers & service.columns, room)
+            answers = first((answers | restated) & service.columns, room)
             echo = _least_sure(frame, task.inputs & frame.best.slots, room - size(answers))
             return TRANSACT, answers | echo, 0, 0, 0
-    if service.rows and (restated or asked_again):  # the entity on offer still suits
+    if service.rows and (restated or wanted):  # the entity on offer still suits
         return MAKE_OFFER, first(answers | restated, room - 1), 0, 0, 0
     return NO_MOVE if answers else CLOSE, answers, 0, 0, 0
+
+
+@helper
+def _tasks_wanted(view: SystemView, service: int) -> int:
+    heard, tasks = view.seat.heard, 0
+    for index in range(heard.count):
+        act = heard.acts[index]
+        if act.intent == WANT and act.service == service and act.confidence >= CREDIBLE:
+            tasks |= -1 if act.task == NOTHING else 1 << act.task
+    return tasks
 
 
 @helper

@@ -62,7 +62,7 @@ CHOICES = ("silent", "ask", "waive", "echo", "goal", "random", "yes", "no")
 SILENT, ASK, WAIVE, ECHO, GOAL, RANDOM, YES, NO = range(len(CHOICES))
 
 _LOW = (1 << 32) - 1
-_QUESTIONS = bits_of([REQUESTED, SELECTED, CONFIRMED_WRONGLY, REFUSED_FOR])
+_QUESTIONS = bits_of([REQUESTED, SELECTED, CONFIRMED_WRONGLY])
 _MOST_ALTERNATIVES = 2
 
 
@@ -277,19 +277,21 @@ def _faithful_choices(flags: int, browsed: int) -> int:
     waiting = current & flags >> ALL_STATED & ~flags >> SERVED & 1
     if flags >> IS_TASK & 1:
         stray = flags >> OUTSIDE_GOAL & 1
-        browses = current & flags >> OFFERED & 1 and browsed < _MOST_ALTERNATIVES
+        browses = (
+            current & flags >> OFFERED & flags >> ALL_STATED & 1 and browsed < _MOST_ALTERNATIVES
+        )
         opens = near & ~flags >> BEGUN & 1 | waiting
         return 1 << SILENT | browses << ASK | opens << GOAL | 1 << (NO if stray else YES)
-    questioned = flags & _QUESTIONS != 0
-    gives = questioned or near & flags >> TO_STATE & 1 or waiting & flags >> HAS_VALUE & 1
-    asks = current & flags >> TO_ASK & (flags >> ON_OFFER | flags >> ALL_STATED) & 1
-    answer = (flags >> CONFIRMED_RIGHTLY & 1) << YES | (flags >> CONFIRMED_WRONGLY & 1) << NO
-    return (
-        1 << SILENT
-        | (gives != 0) << (GOAL if flags >> HAS_VALUE & 1 else WAIVE)
-        | asks << ASK
-        | answer
-    )
+    give = 1 << (GOAL if flags >> HAS_VALUE & 1 else WAIVE)
+    # To ignore a question, or to hold back a fallback, is to make the system repeat itself.
+    if flags & _QUESTIONS or current & flags >> TO_STATE & flags >> MISSTATED & 1:
+        return give
+    if flags >> CONFIRMED_RIGHTLY & 1:
+        return 1 << YES
+    restates = waiting & (flags >> HAS_VALUE | flags >> REFUSED_FOR) & 1
+    early = flags >> ON_OFFER & ~flags >> ASKED  # once; asking on and on would hold values back
+    asks = current & flags >> TO_ASK & (early | flags >> ALL_STATED) & 1
+    return 1 << SILENT | give * (near & flags >> TO_STATE & 1 | restates) | asks << ASK
 
 
 @Kernel
@@ -302,7 +304,8 @@ def _tokenise_rows(
         tokenise(schema, views[row], recalls[row])
         for place in range(recalls[row].count if faithful else 0):
             token = recalls[row].tokens[place]
-            token.choices &= _faithful_choices(token.flags, recalls[row].browsed)
+            kept = token.choices & _faithful_choices(token.flags, recalls[row].browsed)
+            token.choices = kept or 1 << SILENT
         longest = max(longest, recalls[row].count)
     return longest
 

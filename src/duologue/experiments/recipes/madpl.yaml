@@ -68,4 +68,5 @@ differences:
   - The engine ends a dialogue, at the domain's turn limit or when the user's goal seems met or its
     patience is gone. The published user decides that itself, within 40 turns.
   - Both sides learn from the splits that have acts, which are named below.
+  - The supervised user samples at temperature 0.5, and the others at 1, as they were trained.
   - Each seed trains its own pairs.

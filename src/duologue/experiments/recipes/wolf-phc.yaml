@@ -28,4 +28,5 @@ differences:
   - The published agents keep tables. These use networks, and exchange acts that are heard without
     error.
   - The judge, the goals and the rewards are Duologue's.
+  - The supervised user samples at temperature 0.5, and the others at 1, as they were trained.
   - Each seed trains its own pairs.
