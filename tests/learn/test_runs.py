@@ -124,6 +124,11 @@ def test_bad_options_leave_no_folder(options, message, train, tmp_path):
     assert not (tmp_path / "run").exists()
 
 
+def test_an_option_that_a_method_would_ignore_is_refused(train, tmp_path):
+    with pytest.raises(InputError, match="takes no --user"):
+        train("madpl", "cafes", tmp_path / "run", users=["agenda:terse"])
+
+
 def test_a_run_plays_only_the_side_that_it_trained(train, ppo, logged, tmp_path):
     with pytest.raises(InputError, match="makes no user"):
         duologue.simulate("trips", user=ppo.out)

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from duologue.agents.users import tokens as t
 from duologue.agents.users.choices import speak_choices
-from duologue.agents.users.tokens import Tokeniser, Tokens
+from duologue.agents.users.tokeniser import Tokeniser
+from duologue.agents.users.tokens import Tokens
 from duologue.engine import features
 from duologue.engine.arena import Conditions
 from duologue.engine.codes import PASS, USER_FAULT

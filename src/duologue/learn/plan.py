@@ -65,6 +65,8 @@ def plan_run(
     sources = domain if isinstance(domain, list | tuple) else [domain]
     domains = [load_domain(source) for source in sources]  # type: ignore[arg-type]
     partners = [load_agent("user", spec, domains[0], hardware) for spec in distinct(users, "user")]
+    if "user" in kind.roles and [agent.name for agent in partners] != ["agenda"]:
+        raise InputError(f"{method} trains a user and takes no --user; --init gives a warm start")
     opponent = None if system is None else load_agent("system", system, domains[0], hardware)
     start = None if init is None else _starting_run(Path(init), method)
     chosen = _settings(kind, start, settings, method)

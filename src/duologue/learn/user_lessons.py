@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from duologue.agents.users.choices import label_choices
-from duologue.agents.users.tokens import Tokeniser, Tokens
+from duologue.agents.users.tokeniser import Tokeniser
+from duologue.agents.users.tokens import Tokens
 from duologue.domain.dialogues import Dialogue
 from duologue.engine.catalog import Catalog
 from duologue.engine.records import Bytes, Ints

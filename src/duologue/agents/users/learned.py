@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from duologue.agents.users import tokens
 from duologue.agents.users.choices import speak_choices
-from duologue.agents.users.tokens import MAX_TOKENS, Tokeniser, Tokens
+from duologue.agents.users.tokeniser import Tokeniser
+from duologue.agents.users.tokens import MAX_TOKENS, Tokens
 from duologue.engine.players import Side
 from duologue.engine.records import Ints
 from duologue.errors import InputError
