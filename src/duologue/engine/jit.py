@@ -86,7 +86,7 @@ class _Notice(event.Listener):  # type: ignore[misc]
         if not _Notice.given:
             _Notice.given = True
             logging.getLogger("duologue").warning(
-                "Compiling the engine for this machine. It takes up to half a minute, once."
+                "Compiling the engine for this machine: each part once, in up to half a minute."
             )
 
     def on_end(self, _: object) -> None:
