@@ -97,7 +97,7 @@ def load_agent(role: Role, spec: AgentSpec, domain: "Domain", hardware: Hardware
     file, _, class_name = text.rpartition(":")
     if file.endswith(".py"):
         player = PlainPlayer(_load_class(Path(file), class_name), domain, is_user=role == "user")
-        return Agent(text, _digest(Path(file)), player)
+        return Agent(text, file_version(Path(file)), player)
     if text.endswith(".py"):
         raise InputError(f"name the class in that file too, as {text}:ClassName")
     remedy = f"{choices(name, AGENTS[role])} (a run folder or file.py:Class works too)"
@@ -113,13 +113,13 @@ def _load_trained(role: Role, folder: Path, domain: "Domain", hardware: Hardware
     player = resolve_name(f"duologue.agents.{TRAINED[run.config.method, role]}")(
         run, domain, hardware
     )
-    return Agent(str(folder), _digest(folder / WEIGHTS), player, run)
+    return Agent(str(folder), file_version(folder / WEIGHTS), player, run)
 
 
 def _load_class(file: Path, name: str) -> type:
     if not file.is_file():
         raise InputError(f"{file} does not exist")
-    spec = importlib.util.spec_from_file_location(f"_agent_{file.stem}_{_digest(file)}", file)
+    spec = importlib.util.spec_from_file_location(f"_agent_{file.stem}_{file_version(file)}", file)
     assert spec is not None and spec.loader is not None
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     if (folder := str(file.resolve().parent)) not in sys.path:
@@ -135,5 +135,5 @@ def _load_class(file: Path, name: str) -> type:
     return classes[name]
 
 
-def _digest(file: Path) -> str:
+def file_version(file: Path) -> str:
     return hashlib.sha256(file.read_bytes()).hexdigest()[:12]

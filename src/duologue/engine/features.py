@@ -7,7 +7,7 @@ No feature names a service or a slot, so the same weights read any domain.
 from typing import Any
 
 from duologue.engine.backend import effect_of
-from duologue.engine.bits import members, size
+from duologue.engine.bits import bit, members, size
 from duologue.engine.codes import (
     AFFIRM,
     BYE,
@@ -116,7 +116,7 @@ def describe(schema: Schema, view: SystemView, slots: Any, whole: Any) -> None:
         whole[30] = frame.turned_down
     whole[31] = frame.touched & service.columns != 0
 
-    name = (service.name != NOTHING) << max(service.name, 0)
+    name = bit(service.name)
     flags = (
         (1 << service.slot_count) - 1,
         name,

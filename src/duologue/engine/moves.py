@@ -4,7 +4,7 @@ Values come from the tracker, the table and the service, so nothing said this wa
 """
 
 from duologue.engine.backend import effect_of, new_call, transact
-from duologue.engine.bits import first, members
+from duologue.engine.bits import bit, first, members
 from duologue.engine.codes import (
     BLANK,
     BYE,
@@ -170,7 +170,7 @@ def recognise(schema: Schema, view: SystemView) -> tuple[int, int, int, int, int
         main |= (act.intent == REQMORE or act.intent == BYE) << CLOSE
         if view.focus == NOTHING or act.service != view.frames[view.focus].service:
             continue
-        service, slot = schema.services[act.service], (act.slot != NOTHING) << max(act.slot, 0)
+        service, slot = schema.services[act.service], bit(act.slot)
         describes = act.intent == INFORM and service.columns & slot != 0
         offers = act.intent == OFFER or (describes and view.frames[view.focus].offered == NOTHING)
         main |= offers << MAKE_OFFER | (act.intent == NOOFFER) << REFUSE

@@ -33,11 +33,12 @@ class Side:
         return np.flatnonzero(self.status == TO_SPEAK)
 
     def said(self, row: int) -> list[Act]:
-        counts, acts = self._said
-        return [self.codec.decode_act(*fields) for fields in acts[row, : counts[row]].tolist()]
+        return self._decode(*self._said, row)
 
     def heard(self, row: int) -> list[Act]:
-        counts, acts = self._heard
+        return self._decode(*self._heard, row)
+
+    def _decode(self, counts: Ints, acts: Any, row: int) -> list[Act]:
         return [self.codec.decode_act(*fields) for fields in acts[row, : counts[row]].tolist()]
 
     def say(self, row: int, reply: Iterable[Act]) -> None:

@@ -1,6 +1,6 @@
 """The system's belief about what the user wants, accumulated over noisy turns."""
 
-from duologue.engine.bits import members, nth
+from duologue.engine.bits import bit, members, nth
 from duologue.engine.codes import (
     AFFIRM,
     BLANK,
@@ -114,7 +114,7 @@ def _hear_answer(service: ServiceSpec, frame: Frame, act: CodedAct) -> None:
             _want(service, frame, frame.transaction if bare else act.task, act.confidence)
         elif bare or act.task == frame.transaction:
             frame.wanted *= 1 - act.confidence
-    slots = frame.confirming if bare else (act.slot != NOTHING) << max(act.slot, 0)
+    slots = frame.confirming if bare else bit(act.slot)
     for slot in members(slots):
         value = act.value
         if value == BLANK and frame.confirming >> slot & 1:
@@ -205,7 +205,7 @@ def track_system(world: World, view: SystemView) -> None:
             continue
         frame = view.frames[frame_of(world.schema, view, act.service)]
         service = world.schema.services[act.service]
-        slot = (act.slot != NOTHING) << max(act.slot, 0)
+        slot = bit(act.slot)
         describes = act.intent == INFORM and service.columns & slot and frame.offered == NOTHING
         if act.intent == OFFER or describes:
             _note_offer(world.tables, service, frame, act.entity)

@@ -1,6 +1,5 @@
 """What a call of `train` asks for: checked, loaded, and put as the config of its run."""
 
-import hashlib
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -8,7 +7,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from duologue.agents.registry import Agent, AgentSpec, Hardware, distinct, load_agent
+from duologue.agents.registry import Agent, AgentSpec, Hardware, distinct, file_version, load_agent
 from duologue.agents.settings import with_changes
 from duologue.agents.users import tokens
 from duologue.domain.load import load_domain
@@ -105,7 +104,7 @@ def _versions(
     if system:
         yield f"system {system.name}", system.version
     if init and init.has_weights:
-        yield "init", hashlib.sha256((init.folder / WEIGHTS).read_bytes()).hexdigest()[:12]
+        yield "init", file_version(init.folder / WEIGHTS)
 
 
 def _check_budget(seconds: float | None, turns: int | None) -> None:
