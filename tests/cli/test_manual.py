@@ -7,8 +7,12 @@ import pytest
 
 from duologue.cli.commands import app
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
-LINES = re.findall(r"^duologue (.+)", MANUAL.replace("\\\n", ""), re.MULTILINE)
+PAGES = {
+    page.stem: page.read_text(encoding="utf-8").replace("\\\n", "")
+    for page in (Path(__file__).parents[2] / "docs").glob("*.md")
+}
+MANUAL = "\n".join(PAGES.values())
+LINES = re.findall(r"^duologue (.+)", PAGES["commands"], re.MULTILINE)
 COMMANDS = [name for name in app if not name.startswith("-")]
 
 
@@ -29,7 +33,7 @@ def test_the_import_example_runs(duologue, shared):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_has_an_example_and_every_option_a_mention(duologue, command):
-    assert any(line.split()[0] == command for line in LINES)
+    assert re.search(f"^duologue {command}\\b", MANUAL, re.MULTILINE)
     options = set(re.findall(r"--[a-z-]+", duologue(f"{command} --help").out))
     assert "--json" in options
     assert options <= set(re.findall(r"--[a-z-]+", MANUAL))

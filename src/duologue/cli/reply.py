@@ -8,6 +8,7 @@ class Exit(IntEnum):
     OK = 0
     MISSED_GATE = 1
     BAD_INPUT = 2
+    UNREACHABLE = 3
     INTERRUPTED = 130
 
 

@@ -11,7 +11,7 @@ from duologue.cli import terminal
 from duologue.cli.commands import app
 from duologue.cli.documents import to_json
 from duologue.cli.reply import Exit, Reply
-from duologue.errors import InputError
+from duologue.errors import InputError, UnreachableError
 
 _REMEDIES = {
     errno.ENOSPC: "free some space, or write to another disk",
@@ -33,6 +33,8 @@ def run(tokens: Sequence[str]) -> Exit:
     except CycloptsError as error:
         place = " ".join(["duologue", *app.parse_commands(tokens)[0]])
         reply = Reply(None, Exit.BAD_INPUT, f"{str(error).strip()} See `{place} --help`.")
+    except UnreachableError as error:
+        reply = Reply(None, Exit.UNREACHABLE, str(error))
     except InputError as error:
         reply = Reply(None, Exit.BAD_INPUT, str(error))
     except OSError as error:

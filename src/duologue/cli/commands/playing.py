@@ -1,0 +1,155 @@
+"""Playing and judging dialogues."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import duologue
+from duologue.cli import options as o
+from duologue.cli.commands import app
+from duologue.cli.gates import gate
+from duologue.cli.progress import Meter
+from duologue.cli.reply import Reply
+from duologue.errors import InputError
+
+
+@app.command
+def simulate(
+    *,
+    domain: o.Domain,
+    user: o.User = "agenda",
+    system: o.System = "rule",
+    n: o.Count = None,
+    goals: o.Goals = None,
+    noise: o.Noise = 0.0,
+    save: o.Save = None,
+    report: o.Report = None,
+    min_success: float = 0.0,
+    seed: o.Seed = 0,
+    threads: o.Threads = None,
+    device: o.Device = "cpu",
+    rules: o.Rules = "default",
+    force: o.Force = False,
+    json: o.Json = False,
+) -> Reply:
+    """Play a user against a system, and judge the dialogues.
+
+    Args:
+        min_success: Exit with 1 if success, from 0 to 1, is below this.
+    """
+    if not 0 <= min_success <= 1:
+        raise InputError(f"--min-success must be from 0 to 1, such as 0.9, not {min_success:g}")
+    with Meter("Playing") as meter:
+        result = duologue.simulate(
+            domain,
+            user,
+            system,
+            n,
+            goals=goals,
+            noise=noise,
+            seed=seed,
+            threads=threads,
+            device=device,
+            rules=rules,
+            save=save,
+            report=report,
+            force=force,
+            progress=meter.dialogues,
+        )
+    return Reply(result, *gate([result], min_success), written=(save, report))
+
+
+@app.command
+def judge(
+    file: str,
+    /,
+    *,
+    domain: o.Domain,
+    save: o.Save = None,
+    report: o.Report = None,
+    rules: o.Rules = "default",
+    force: o.Force = False,
+    json: o.Json = False,
+) -> Reply:
+    """Judge saved dialogues afresh.
+
+    Args:
+        file: Dialogues as JSON Lines, such as `simulate --save` writes.
+    """
+    with Meter("Judging"):
+        result = duologue.judge(file, domain, rules=rules, save=save, report=report, force=force)
+    return Reply(result, *gate([result]), written=(save, report))
+
+
+@app.command
+def crossplay(
+    *,
+    domain: o.Domain,
+    user: o.Users = ("agenda",),
+    system: o.Systems = ("rule",),
+    n: o.Count = None,
+    goals: o.Goals = None,
+    noise: o.Noise = 0.0,
+    report: o.Report = None,
+    table: Annotated[list[str] | None, Parameter(metavar="FILE")] = None,
+    seed: o.Seed = 0,
+    threads: o.Threads = None,
+    device: o.Device = "cpu",
+    rules: o.Rules = "default",
+    force: o.Force = False,
+    json: o.Json = False,
+) -> Reply:
+    """Play every user against every system, on the same goals.
+
+    Args:
+        table: Write the figures to this .csv or .tex file. May be repeated.
+    """
+    with Meter("Playing") as meter:
+        result = duologue.crossplay(
+            domain,
+            user,
+            system,
+            n,
+            goals=goals,
+            noise=noise,
+            seed=seed,
+            threads=threads,
+            device=device,
+            rules=rules,
+            report=report,
+            tables=table or (),
+            force=force,
+            progress=meter.dialogues,
+        )
+    return Reply(result, *gate(result.cells), written=(report, *(table or ())))
+
+
+@app.command
+def assess(
+    *,
+    domain: o.Domain,
+    user: o.Users = ("agenda",),
+    split: str = "test",
+    seed: o.Seed = 0,
+    threads: o.Threads = None,
+    device: o.Device = "cpu",
+    rules: o.Rules = "default",
+    json: o.Json = False,
+) -> Reply:
+    """Measure how like people simulated users are.
+
+    Args:
+        split: Which of the domain's dialogues to compare with: `train`, `val` or `test`.
+    """
+    with Meter("Assessing") as meter:
+        result = duologue.assess(
+            domain,
+            user,
+            split=split,
+            seed=seed,
+            threads=threads,
+            device=device,
+            rules=rules,
+            progress=meter.step,
+        )
+    return Reply(result, *gate(each.play for each in result.users))
