@@ -8,8 +8,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from duologue.domain.acts import Role as Role
 from duologue.errors import InputError, choices
 from duologue.files import PathLike
 
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from duologue.engine.players import Player
     from duologue.runs.folder import Run
 
-Role = Literal["user", "system"]
 AgentSpec = PathLike | type
 """A name with optional settings, a run folder, `file.py:Class`, or a class."""
 
@@ -47,9 +47,13 @@ AGENTS: dict[Role, dict[str, Entry]] = {
 }
 
 _JOINT = ("independent", "iql", "iterdpl", "wolf-phc", "crl", "madpl")
+_POLICIES = ("ppo", "a2c", "reinforce", "bc", "league", *_JOINT)
 _NEURAL_USERS = ("nus", "vhus", "tus", "mlp", "rl-user", "adversary", *_JOINT)
 TRAINED: dict[tuple[str, Role], str] = {
-    **{(name, "system"): "systems.policy:load" for name in ("ppo", "bc", "league", *_JOINT)},
+    **{(name, "system"): "systems.policy:load" for name in _POLICIES},
+    **{(name, "system"): "systems.values:load" for name in ("dqn", "ddq", "d3q")},
+    **{(name, "user"): "users.world_model:load" for name in ("ddq", "d3q")},
+    ("hierarchical", "system"): "systems.options:load",
     **{(name, "user"): "users.counted:load" for name in ("bigram", "graph")},
     **{(name, "user"): "users.neural:load" for name in _NEURAL_USERS},
     ("centralised", "user"): "meta:load_user",

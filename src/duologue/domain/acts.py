@@ -1,8 +1,11 @@
 """Dialogue acts: what an utterance means."""
 
 from enum import StrEnum
+from typing import Literal
 
 from msgspec import Struct
+
+Role = Literal["user", "system"]
 
 DONTCARE = "dontcare"
 """The value of a slot that the user leaves to the system."""

@@ -71,11 +71,12 @@ def read_domain(file: Path) -> tuple[Domain | None, Place]:
 
 def _build(spec: DomainSpec, folder: Path, top: Place) -> Domain | None:
     """Each stage runs on whatever is sound so far, so that every fault is reported, and once."""
-    if not spec.services and top.sound:
+    talk_only = not spec.services and (folder / "dialogues").is_dir()
+    if not spec.services and not talk_only and top.sound:
         top["services"].error("there are no `services`; `duologue init` writes an example")
     if len(spec.services) > MAX_SERVICES:
         top["services"].error(f"there are over {MAX_SERVICES} services; split the domain")
-    if not 0 < len(spec.services) <= MAX_SERVICES or not top["format"].sound:
+    if not (talk_only or 0 < len(spec.services) <= MAX_SERVICES) or not top["format"].sound:
         return None
 
     read = list(links.slots_read(spec))

@@ -39,12 +39,14 @@ def paired(wins: int, losses: int, total: int) -> Interval:
     return max(won - lost - half, -1.0), min(won - lost + half, 1.0)
 
 
-def over_seeds(values: Sequence[float], lowest: float = 0.0) -> Interval | None:
-    """Student's, of the mean of independent runs, kept from `lowest` to 1. One run has none."""
+def over_seeds(
+    values: Sequence[float], lowest: float = 0.0, highest: float = 1.0
+) -> Interval | None:
+    """Student's, of the mean of independent runs, kept within these bounds. One run has none."""
     if len(values) < 2:
         return None
     half = student(len(values) - 1) * stdev(values) / sqrt(len(values))
-    return max(fmean(values) - half, lowest), min(fmean(values) + half, 1.0)
+    return max(fmean(values) - half, lowest), min(fmean(values) + half, highest)
 
 
 def student(freedom: int) -> float:

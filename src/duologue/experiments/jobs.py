@@ -14,6 +14,10 @@ from duologue.evaluate.agreement import agreement, paired_turns
 from duologue.evaluate.simulation import simulate
 from duologue.runs.folder import CONFIG, Run
 
+QUICK_SEEDS, QUICK_TURNS, QUICK_DIALOGUES = 2, 500, 30
+NO_LIMIT = 10**12
+"""Turns. Without a budget in turns, the clock would shape a run."""
+
 
 class Outcome(Struct):
     values: dict[str, float] = {}
@@ -23,6 +27,8 @@ class Outcome(Struct):
     data: list[str] = []
     """Which recorded dialogues a run learnt from."""
     reused: bool = False
+    rows: list[tuple[str, str, float]] = []
+    """A trial's measures, each with its row and metric."""
 
 
 class Train(Struct, frozen=True, tag=True, kw_only=True):
@@ -33,7 +39,9 @@ class Train(Struct, frozen=True, tag=True, kw_only=True):
     system: str | None
     init: str | None
     turns: int
-    settings: tuple[tuple[str, str], ...]
+    settings: tuple[tuple[str, Any], ...]
+    options: tuple[tuple[str, Any], ...] = ()
+    """Further arguments of `train`, such as `noise`."""
     seed: int
     device: str
     force: bool
@@ -53,6 +61,7 @@ class Train(Struct, frozen=True, tag=True, kw_only=True):
             "turns": self.turns,
             "settings": dict(self.settings),
             "seed": self.seed,
+            **dict(self.options),
         }
         run, changed = Run(self.out) if Path(self.out, CONFIG).is_file() else None, []
         if run:
@@ -124,6 +133,3 @@ class Predict(Struct, frozen=True, tag=True, kw_only=True):
         user = load_agent("user", self.user, domain, Hardware(self.device))
         turns = paired_turns(Catalog(domain), dialogues, user.player, self.seed)
         return Outcome({"act_f1": agreement(turns, self.seed).f1.value})
-
-
-Job = Train | Play | Predict

@@ -8,7 +8,7 @@ from duologue.agents.users.agenda import PERSONAS, Persona
 from duologue.corpora import FORMATS
 from duologue.domain.load import builtin_domains
 from duologue.evaluate.protocols import PROTOCOLS
-from duologue.experiments.recipe import builtin_recipes
+from duologue.experiments.reproduction import all_recipes
 from duologue.learn.registry import METHODS
 
 _CORPORA = {
@@ -44,7 +44,7 @@ def list_names() -> Names:
         rules={"default": "checks every offer, answer and transaction against the goal and tables"}
         | {name: _summary(target) for name, target in PROTOCOLS.items()},
         formats={name: _CORPORA.get(name) or _summary(each) for name, each in FORMATS.items()},
-        recipes=builtin_recipes(),
+        recipes=all_recipes(),
     )
 
 

@@ -1,5 +1,6 @@
 """A recipe: what to train, what to measure, and what was published."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -121,11 +122,11 @@ def builtin_recipes() -> dict[str, str]:
     return {file.stem: read_recipe(file).summary for file in sorted(FOLDER.glob("*.yaml"))}
 
 
-def read_recipe(source: PathLike) -> Recipe:
+def read_recipe(source: PathLike, other_names: Iterable[str] = ()) -> Recipe:
     """A built-in recipe by its name, or a YAML file."""
     builtin = {file.stem: file for file in sorted(FOLDER.glob("*.yaml"))}
     if not (path := builtin.get(str(source).lower(), Path(source))).is_file():
-        remedy = f"{choices(str(source), builtin)} (a YAML file works too)"
+        remedy = f"{choices(str(source), [*builtin, *other_names])} (a YAML file works too)"
         raise InputError(f"there is no recipe {str(source)!r}; {remedy}")
     try:
         return Recipe.model_validate(read_yaml(path)[0])

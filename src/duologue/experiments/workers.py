@@ -21,7 +21,10 @@ from threading import Thread
 import msgspec
 
 from duologue.errors import InputError
-from duologue.experiments.jobs import Job, Outcome, Train
+from duologue.experiments.jobs import Outcome, Play, Predict, Train
+from duologue.experiments.study import Trial
+
+Job = Train | Play | Predict | Trial
 
 _LOG = logging.getLogger("duologue")
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")

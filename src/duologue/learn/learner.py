@@ -83,7 +83,7 @@ class Step:
 
 class Learner:
     roles: ClassVar[tuple[Role, ...]] = ("system",)
-    """The sides that it trains."""
+    """The sides that it trains. With none, no dialogues are played to evaluate it."""
     defaults: ClassVar[Any]
     """A frozen dataclass of its settings."""
     deployable: ClassVar[bool] = True
@@ -109,6 +109,10 @@ class Learner:
 
     def resume(self, run: Run) -> None:
         raise NotImplementedError
+
+    def measure(self) -> dict[str, float]:
+        """The finished model's own figures, on data that it has not learnt from."""
+        return {}
 
     def conclude(self, folder: Path, evaluation: Simulation) -> list[Path]:
         """Write anything that the run yields besides its weights."""

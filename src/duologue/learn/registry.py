@@ -13,9 +13,18 @@ class Method(NamedTuple):
 
 _SYSTEM, _USER = ("policy",), ("token policy",)
 _BOTH = _SYSTEM + _USER
+_VALUES, _CHAT = ("values",), ("chat",)
 
 METHODS = {
     "ppo": Method("ppo:PPO", _SYSTEM, "a system, by proximal policy optimisation"),
+    "a2c": Method("ppo:A2C", _SYSTEM, "a system, by advantage actor-critic"),
+    "reinforce": Method("ppo:Reinforce", _SYSTEM, "a system, by the plain policy gradient"),
+    "dqn": Method("value.dqn:DQN", _VALUES, "a system, by double, dueling Q-learning"),
+    "ddq": Method("value.dyna:DDQ", _VALUES, "dqn that also plans against a world model"),
+    "d3q": Method("value.dyna:D3Q", _VALUES, "ddq that keeps only the plans that look real"),
+    "hierarchical": Method(
+        "value.hierarchical:Hierarchical", ("options",), "a system of options, one for each subtask"
+    ),
     "bc": Method("imitation:Imitation", _SYSTEM, "a system, by imitating people or --system"),
     "league": Method("league:League", _SYSTEM, "a system, against a growing population of users"),
     "bigram": Method("users:CountedUser", ("bigram",), "a user that reacts to the last reply"),
@@ -33,4 +42,23 @@ METHODS = {
     "crl": Method("central:CRL", _BOTH, "both sides, with one central critic"),
     "madpl": Method("central:MADPL", _BOTH, "both sides, with role critics and a shared one"),
     "centralised": Method("central:Centralised", _BOTH, "one agent in both seats, as a reference"),
+    "nlu": Method(
+        "language.reader:ReaderTraining", ("nlu",), "a reader of both sides' words, for --reader"
+    ),
+    "hred": Method("chat.likelihood:HRED", _CHAT, "a chat model that reads the whole conversation"),
+    "vhred": Method("chat.likelihood:VHRED", _CHAT, "hred with a latent variable for each reply"),
+    "chat-rl": Method(
+        "chat.self_play:ChatRL", _CHAT, "a chat model, rewarded for keeping a conversation going"
+    ),
+    "seqgan": Method("chat.seqgan:SeqGAN", _CHAT, "a chat model, rewarded by a discriminator"),
+    "task-and-talk": Method(
+        "emergent.task_and_talk:TaskAndTalk",
+        ("task-and-talk",),
+        "two agents that invent a language for a table",
+    ),
+    "referential": Method(
+        "emergent.referential:Referential",
+        ("referential",),
+        "a speaker that tells a listener which row it means",
+    ),
 }

@@ -49,6 +49,8 @@ class Training:
     """False after Ctrl-C. The same call then resumes the run."""
     evaluation: Simulation | None
     """The result on goals that training never draws. A pair plays with itself."""
+    measures: dict[str, float]
+    """The method's own figures on held-out data, such as a perplexity."""
     diagnostics: dict[str, float]
     """The last value of each figure that the method tracks."""
     deployable: bool
@@ -123,8 +125,9 @@ def train(
         config.data = setup.sources
         run = run or Run.start(out, config)
         _learn(learner, run, state, progress)
+        measures = learner.measure() if state.finished and evaluate else {}
     evaluation, files = None, []
-    if state.finished and (evaluate or report):
+    if state.finished and kind.roles and (evaluate or report):
         tried_users: list[AgentSpec] = [out if "user" in kind.roles else users[0]]
         tried_systems: list[AgentSpec] = [out if "system" in kind.roles else system or "rule"]
         if report and kind.deployable and len(kind.roles) == 2:
@@ -155,6 +158,7 @@ def train(
         resumed=resumed,
         finished=state.finished,
         evaluation=evaluation,
+        measures=measures,
         diagnostics={key: x for point in run.curve() for key, x in point.diagnostics.items()},
         deployable=kind.deployable,
         files=[str(file) for file in files],

@@ -13,6 +13,7 @@ Scorer = Callable[[Dialogue], Verdict]
 PROTOCOLS = {
     "convlab": "duologue.evaluate.protocols.convlab:ConvLab",
     "madpl": "duologue.evaluate.protocols.madpl:MADPL",
+    "movie": "duologue.evaluate.protocols.movie:Movie",
 }
 
 

@@ -1,0 +1,1 @@
+"""Acts to words, and words to acts."""
