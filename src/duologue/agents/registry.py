@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from duologue.domain.acts import Role as Role
 from duologue.errors import InputError, choices
 from duologue.files import PathLike
+from duologue.runs.hardware import Hardware as Hardware
 
 if TYPE_CHECKING:
     from duologue.domain.schema import Domain
@@ -60,13 +61,6 @@ TRAINED: dict[tuple[str, Role], str] = {
     ("centralised", "system"): "meta:load_system",
 }
 """For each method and side, what makes a player of a run folder."""
-
-
-class Hardware(NamedTuple):
-    """What an agent's network may use."""
-
-    device: str = "cpu"
-    threads: int = 1
 
 
 @dataclass(frozen=True)
