@@ -13,6 +13,8 @@ from torch import Tensor, nn
 from duologue.agents.settings import Chance
 from duologue.engine.records import Ints
 from duologue.learn.learner import Learner, Positive, Setup, Step, Weight
+from duologue.nn.sequences.batches import one_pass
+from duologue.nn.sequences.words import Vocabulary
 from duologue.nn.weights import arrays_of, load_arrays, load_optimiser, optimiser_arrays
 from duologue.runs.folder import Arrays, Run
 
@@ -55,6 +57,14 @@ def turns_of(lengths: Ints, dialogues: Ints) -> Ints:
     return np.repeat(ends[dialogues] - np.cumsum(chosen), chosen) + np.arange(chosen.sum())
 
 
+def descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
+    """One step, with the gradient clipped."""
+    optimiser.zero_grad()
+    loss.backward()  # type: ignore[no-untyped-call]
+    nn.utils.clip_grad_norm_(optimiser.param_groups[0]["params"], 1.0, foreach=True)
+    optimiser.step()
+
+
 class Supervised(Learner):
     """With several corpora, each minibatch comes from one, drawn by the root of its size."""
 
@@ -91,18 +101,17 @@ class Supervised(Learner):
         step, total = Step(), 0.0
         while step.turns < min(_STEP_TURNS, self.total / _CHECKS):
             examples = self.training[self.random.choice(len(self.shares), p=self.shares)]
-            dialogues = self.random.integers(len(examples.lengths), size=self.schedule.batch)
-            losses = examples.losses(self.network, dialogues, self.device)
-            self.optimiser.zero_grad()
-            losses.mean().backward()  # type: ignore[no-untyped-call]
-            nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
-            self.optimiser.step()
+            losses = examples.losses(self.network, self.minibatch(examples), self.device)
+            descend(self.optimiser, losses.mean())
             step.turns, total = step.turns + len(losses), total + losses.sum().item()
         self.turns += step.turns
         step.done, step.diagnostics = self.turns / self.total, {"loss": total / step.turns}
         if done - self.checked >= 1 / _CHECKS or step.done >= 1:
             self.checked, step.diagnostics["held_out_loss"] = done, self.check()
         return step
+
+    def minibatch(self, examples: Examples) -> Ints:
+        return self.random.integers(len(examples.lengths), size=self.schedule.batch)
 
     @torch.no_grad()
     def check(self) -> float:
@@ -133,3 +142,36 @@ class Supervised(Learner):
         self.best_loss = float(arrays["best_loss"][0])
         load_arrays(self.network, run.load("latest.")[0], run.folder)
         load_optimiser(self.optimiser, run.load("optimiser.")[0])
+
+
+class WordSupervised(Supervised):
+    """For a network with a vocabulary, which the run keeps.
+
+    It makes few passes over its corpus, so each pass shows every dialogue once.
+    """
+
+    def __init__(
+        self,
+        setup: Setup,
+        schedule: Schedule,
+        network: nn.Module,
+        training: Sequence[Examples],
+        held_out: Sequence[Examples],
+        vocabulary: Vocabulary,
+    ) -> None:
+        super().__init__(setup, schedule, network, training, held_out)
+        self.vocabulary = vocabulary
+        self._waiting: dict[int, list[Ints]] = {id(examples): [] for examples in training}
+
+    def sizes(self, examples: Any) -> Ints | None:
+        """What to bucket dialogues by, for a network that pays for padding."""
+        return None
+
+    def minibatch(self, examples: Examples) -> Ints:
+        if not (waiting := self._waiting[id(examples)]):
+            count, batch = len(examples.lengths), self.schedule.batch
+            waiting += one_pass(count, batch, self.random, self.sizes(examples))
+        return waiting.pop()
+
+    def arrays(self, final: bool) -> Arrays:
+        return super().arrays(final) | self.vocabulary.arrays()

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from typing import TypeVar
 
 import torch
@@ -12,6 +13,7 @@ from duologue.errors import InputError
 A = TypeVar("A")
 B = TypeVar("B")
 WIDE = 256
+_WORTH_HALVING = 64
 
 
 def find_device(name: str) -> torch.device:
@@ -22,6 +24,20 @@ def find_device(name: str) -> torch.device:
         cause = str(error).splitlines()[0].split(". ")[0][:120]
         raise InputError(f"--device {name} cannot be used ({cause}); try --device cpu") from None
     return device
+
+
+def low_precision(device: torch.device, width: int) -> torch.autocast:
+    """Multiply in bfloat16 on a CPU that has instructions for it, which about doubles the speed.
+
+    Narrow layers would lose more to the casts than they gain, and on a GPU all of ours are narrow.
+    """
+    helps = device.type == "cpu" and width >= _WORTH_HALVING and _has_bfloat16()
+    return torch.autocast("cpu", torch.bfloat16, enabled=helps, cache_enabled=False)
+
+
+@cache
+def _has_bfloat16() -> bool:
+    return torch.cpu._is_avx512_bf16_supported()
 
 
 @contextmanager
