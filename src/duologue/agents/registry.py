@@ -47,6 +47,9 @@ AGENTS: dict[Role, dict[str, Entry]] = {
     },
 }
 
+BOTS = ("rasa", "openai", "http", "https")
+"""What the name of a system that runs elsewhere starts with."""
+
 _JOINT = ("independent", "iql", "iterdpl", "wolf-phc", "crl", "madpl")
 _POLICIES = ("ppo", "a2c", "reinforce", "bc", "league", *_JOINT)
 _NEURAL_USERS = ("nus", "vhus", "tus", "mlp", "rl-user", "adversary", *_JOINT)
@@ -81,25 +84,37 @@ def distinct(specs: AgentSpec | Iterable[AgentSpec], role: Role) -> list[AgentSp
 
 
 def load_agent(role: Role, spec: AgentSpec, domain: "Domain", hardware: Hardware) -> Agent:
-    from duologue.agents.plain import PlainPlayer
-
     if isinstance(spec, type):
-        return Agent(spec.__name__, "", PlainPlayer(spec, domain, is_user=role == "user"))
+        return Agent(spec.__name__, "", _class_player(role, spec, domain))
     text = str(spec)
     name, _, arguments = text.partition(":")
     if isinstance(spec, str) and (entry := AGENTS[role].get(name.lower())):
         player = resolve_name(f"duologue.agents.{entry.target}")(name, arguments)
         return Agent(text, str(entry.version), player)
+    if role == "system" and isinstance(spec, str) and arguments and name.lower() in BOTS:
+        from duologue.agents.remote import load_bot
+
+        return Agent(*load_bot(text, domain))
     if Path(text).is_dir():
         return _load_trained(role, Path(text), domain, hardware)
     file, _, class_name = text.rpartition(":")
     if file.endswith(".py"):
-        player = PlainPlayer(_load_class(Path(file), class_name), domain, is_user=role == "user")
+        player = _class_player(role, load_class(Path(file), class_name), domain)
         return Agent(text, file_version(Path(file)), player)
     if text.endswith(".py"):
         raise InputError(f"name the class in that file too, as {text}:ClassName")
     remedy = f"{choices(name, AGENTS[role])} (a run folder or file.py:Class works too)"
     raise InputError(f"there is no {role} {text!r}; {remedy}")
+
+
+def _class_player(role: Role, agent: type, domain: "Domain") -> "Player":
+    if role == "system" and hasattr(agent, "reply") and not hasattr(agent, "act"):
+        from duologue.agents.remote import class_player
+
+        return class_player(agent, domain)
+    from duologue.agents.plain import PlainPlayer
+
+    return PlainPlayer(agent, domain, is_user=role == "user")
 
 
 def _load_trained(role: Role, folder: Path, domain: "Domain", hardware: Hardware) -> Agent:
@@ -114,7 +129,7 @@ def _load_trained(role: Role, folder: Path, domain: "Domain", hardware: Hardware
     return Agent(str(folder), file_version(folder / WEIGHTS), player, run)
 
 
-def _load_class(file: Path, name: str) -> type:
+def load_class(file: Path, name: str) -> type:
     if not file.is_file():
         raise InputError(f"{file} does not exist")
     spec = importlib.util.spec_from_file_location(f"_agent_{file.stem}_{file_version(file)}", file)
@@ -128,7 +143,7 @@ def _load_class(file: Path, name: str) -> type:
         raise InputError(f"{file} does not load: {type(error).__name__}: {error}") from error
     classes = {key: value for key, value in vars(module).items() if isinstance(value, type)}
     if name not in classes:
-        own = [key for key, value in classes.items() if hasattr(value, "act")]
+        own = [key for key, value in classes.items() if {"act", "reply"} & {*dir(value)}]
         raise InputError(f"{file} has no class {name!r}; {choices(name, own)}")
     return classes[name]
 

@@ -13,17 +13,35 @@ Domain = Annotated[
     str, Parameter(metavar="DOMAIN", help="A built-in domain's name, or a domain's folder.")
 ]
 User = Annotated[str, _AGENT, Parameter(help=f"The user: {_SPEC}.")]
-System = Annotated[str, _AGENT, Parameter(help=f"The system: {_SPEC}.")]
+_BOTS = "or a bot at `rasa:URL`, `openai:MODEL@URL` or `http:URL`"
+System = Annotated[str, _AGENT, Parameter(help=f"The system: {_SPEC}, {_BOTS}.")]
 Users = Annotated[tuple[str, ...], _AGENTS, Parameter(help=f"A user: {_SPEC}. May be repeated.")]
 Systems = Annotated[
-    tuple[str, ...], _AGENTS, Parameter(help=f"A system: {_SPEC}. May be repeated.")
+    tuple[str, ...], _AGENTS, Parameter(help=f"A system: {_SPEC}, {_BOTS}. May be repeated.")
 ]
 Count = Annotated[
     int | None,
     Parameter(name="-n", help="How many dialogues to play. By default 1,000, or one a goal."),
 ]
 Goals = Annotated[str | None, _FILE, Parameter(help="Play the goals in this file.")]
-Noise = Annotated[float, Parameter(help="The chance, from 0 to 1, that a user's act is misheard.")]
+Noise = Annotated[
+    float, Parameter(help="The chance, from 0 to 1, that a user's act, or word, is misheard.")
+]
+Text = Annotated[bool, Parameter(help="Pass every act through words.", show_default=False)]
+_MODEL = "`openai:MODEL@URL` or `hf:NAME`"
+Reader = Annotated[
+    str | None, Parameter(metavar="READER", help=f"What reads words: an `nlu` run, {_MODEL}.")
+]
+Writer = Annotated[
+    str | None,
+    Parameter(metavar="WRITER", help=f"What words acts: a wording file, a run, {_MODEL}."),
+]
+Errors = Annotated[
+    str,
+    Parameter(
+        metavar="KIND", help="Noise in words: `typing`, `speech`, or a domain with hypotheses."
+    ),
+]
 Save = Annotated[str | None, _FILE, Parameter(help="Write the judged dialogues as JSON Lines.")]
 Report = Annotated[str | None, _FILE, Parameter(help="Write an HTML report.")]
 Folder = Annotated[str, Parameter(metavar="DIR")]

@@ -17,6 +17,8 @@ class Utterance(Struct, omit_defaults=True, forbid_unknown_fields=True):
     heard: list[Act] | None = None
     """What the other side took in, where that differs."""
     text: str = ""
+    garbled: str = ""
+    """The text as it arrived, where typing or recognition errors changed it."""
 
 
 class Call(Struct, omit_defaults=True, forbid_unknown_fields=True):

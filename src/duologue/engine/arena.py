@@ -1,31 +1,33 @@
 """A batch of dialogues between one user and one system."""
 
 import mmap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from math import isclose
 from typing import Any
 
 import numba
 import numpy as np
 
-from duologue.domain.dialogues import FORMAT, Dialogue
+from duologue.domain.dialogues import FORMAT, Dialogue, Utterance
 from duologue.domain.schema import MAX_SLOTS, MAX_TASKS
 from duologue.domain.verdicts import Ending
 from duologue.engine.backend import MAX_CALLS
 from duologue.engine.codec import Codec
 from duologue.engine.codes import CRASHED
-from duologue.engine.decoding import decode_goal, decode_turns, decode_verdict
+from duologue.engine.decoding import decode_goal, decode_turns, decode_verdict, put_in_words
 from duologue.engine.encoding import event_array
 from duologue.engine.events import Event
 from duologue.engine.jit import Kernel
 from duologue.engine.judge import Result
 from duologue.engine.loop import Batch, GivenGoals, Job, advance, agent_kernel, agent_signature
-from duologue.engine.players import Absent, CompiledPlayer, Player, Side
+from duologue.engine.noise import ERROR_MIX
+from duologue.engine.players import Absent, CompiledPlayer, Player, Side, Words
 from duologue.engine.records import Bytes, blank, dtype_of, zeros
 from duologue.engine.referee import Referee
 from duologue.engine.speech import MAX_ACTS
-from duologue.engine.views import SystemView, UserView
+from duologue.engine.views import RELAYED, SPOKEN, SystemView, UserView
 from duologue.engine.world import World
 from duologue.errors import InputError
 
@@ -54,12 +56,18 @@ class Conditions:
     """It has seen the values of the given goals."""
     seed: int = 0
     noise: float = 0.0
+    """The error rate of acts or, in words, of words."""
+    error_mix: tuple[float, float, float] = ERROR_MIX
+    channel: Callable[["Conditions", Side, bool], Words] | None = None
+    """Makes an arena's words, given its systems and whether it records. Without it, acts pass."""
     training: bool = False
     given: GivenGoals | None = None
 
     def __post_init__(self) -> None:
         if not 0 <= self.noise < 1:
             raise InputError(f"--noise is a rate from 0 to below 1, such as 0.2, not {self.noise}")
+        if min(self.error_mix) < 0 or not isclose(sum(self.error_mix), 1):
+            raise InputError(f"the shares of errors must add up to 1, unlike {self.error_mix}")
         if not 0 <= self.seed < 1 << 62:
             raise InputError(f"--seed must be from 0 to 2**62 - 1, not {self.seed}")
 
@@ -72,6 +80,9 @@ class Played:
     codec: Codec
     errors: dict[int, str]
     events: Any
+    notes: dict[int, dict[str, Any]]
+    words: dict[int, list[Utterance]]
+    """Like the errors and the notes, by dialogue number."""
 
     @cached_property
     def _starts(self) -> list[int]:
@@ -87,14 +98,17 @@ class Played:
         number, outcome, ending, turns, *_, fault = self.results[index].item()
         log = self.events[self._starts[index] : self._starts[index + 1]].tolist()
         goal = decode_goal(self.codec, log)
+        played = decode_turns(self.codec, log, goal, turns + (ending == CRASHED))
+        put_in_words(played, self.words.get(number, ()))
         return Dialogue(
             format=FORMAT,
             id=str(number),
             goal=goal,
-            turns=decode_turns(self.codec, log, goal, turns + (ending == CRASHED)),
+            turns=played,
             ending=_ENDINGS[ending],
             verdict=decode_verdict(self.codec.catalog, outcome, fault),
             error=self.errors.get(number, ""),
+            meta=dict(self.notes.get(number, {})),
         )
 
 
@@ -114,8 +128,12 @@ class Arena:
         catalog = conditions.codec.catalog
         self._conditions, self._players = conditions, (user, system)
         self.job = blank(Job)
-        self.job.seed, self.job.noise = conditions.seed, conditions.noise
-        self.job.training = conditions.training
+        self.job.seed, self.job.training = conditions.seed, conditions.training
+        self.job.words = conditions.channel is not None
+        self.job.refusals = getattr(system, "has_backend", True)
+        noise, (values, slots, intents) = self.job.noise, conditions.error_mix
+        noise.rate, noise.spares_intents = conditions.noise, not intents
+        noise.value_errors, noise.slot_errors = values, slots
         room = _EVENTS_A_GOAL + _EVENTS_A_TURN * catalog.domain.max_turns
         self.batch = Batch(
             _sparse(Referee, rows),
@@ -127,8 +145,14 @@ class Arena:
             _sparse(Event, capacity * room).reshape(-1, room) if record else zeros(Event, (1, 0)),
         )
         world, codec = catalog.world, conditions.codec.fork()
-        self.users = Side(world._replace(tables=world.tables[:0]), self.batch.users, codec)
-        self.systems = Side(world, self.batch.systems, codec)
+        self.users = Side("user", world._replace(tables=world.tables[:0]), self.batch.users, codec)
+        self.systems = Side("system", world, self.batch.systems, codec)
+        channel = conditions.channel
+        self._words = channel(conditions, self.systems, record) if channel else None
+        self.users.words = self.systems.words = self._words
+        self.users.kept_notes = self.systems.kept_notes = {} if record else None
+        understood = self.batch.referees["understood"]
+        self._understood = understood["count"], understood["acts"]
         self._current = np.full((2, rows), -1)
         given = conditions.given or GivenGoals(event_array([]), np.zeros(0, np.int64))
         data = world, catalog.recipes, given, self.job, self.batch
@@ -147,7 +171,10 @@ class Arena:
         _advance(*self._arguments)
 
     def prompt(self, side: Side) -> bool:
-        """Let a Python agent answer wherever it is its turn. Return whether there was any."""
+        """Let a Python agent answer, and relay what is said in words. Return whether any was."""
+        return self._ask_player(side) | self._relay(side)
+
+    def _ask_player(self, side: Side) -> bool:
         index = int(side is self.systems)
         player = self._players[index]
         if isinstance(player, CompiledPlayer | Absent) or not len(rows := side.to_speak()):
@@ -159,17 +186,48 @@ class Arena:
         player.act(side, rows)
         return True
 
+    def _relay(self, side: Side) -> bool:
+        if not self._words or not len(rows := np.flatnonzero(side.status == SPOKEN)):
+            return False
+        for row, acts in zip(rows.tolist(), self._words.relay(side, rows), strict=True):
+            side.encode(*self._understood, row, acts)
+        side.status[rows] = RELAYED
+        return True
+
+    def settle(self) -> None:
+        """Play on until every row waits for an `Absent` player."""
+        self.advance()
+        while self.prompt(self.users) | self.prompt(self.systems):
+            self.advance()
+
     def play(self, start: int, stop: int) -> Played:
         """Play the dialogues with these numbers to their ends."""
-        codec = self.users.codec = self.systems.codec = self._conditions.codec.fork()
-        errors = self.users.errors = self.systems.errors = {}
+        self._open(start, stop)
+        self.settle()
+        return self._collect(start, stop)
+
+    def stream(self, start: int, stop: int) -> Iterator[Played]:
+        """The same, in order and as soon as they end. A slow dialogue holds up only its row."""
+        self._open(start, start)
+        referees = self.batch.referees
+        while start < stop:
+            self.job.stop = min(start + len(self.batch.results), stop)
+            self.advance()
+            first_open = int(referees["number"][referees["playing"]].min(initial=self.job.next))
+            if first_open > start:
+                yield self._collect(start, first_open)
+                start = first_open
+            if self.prompt(self.users):
+                self.advance()
+            self.prompt(self.systems)
+
+    def _open(self, start: int, stop: int) -> None:
+        self.users.codec = self.systems.codec = self._conditions.codec.fork()
+        self.users.errors = self.systems.errors = {}
         self.job.next, self.job.stop, self.job.finished = start, stop, 0
         self._current[:] = -1
-        self.advance()
-        while self.job.finished < stop - start:
-            self.prompt(self.users)
-            self.prompt(self.systems)
-            self.advance()
+
+    def _collect(self, start: int, stop: int) -> Played:
         results, logs = self.batch.results, self.batch.logs
         places = np.arange(start, stop) % len(results)
         results = np.take(results, places)
@@ -179,7 +237,20 @@ class Arena:
             raw = logs.view(np.uint8).reshape(*logs.shape, -1)  # joining plain bytes is far quicker
             events = np.concatenate([raw[place, :size] for place, size in logged], axis=None)
             events = events.view(logs.dtype)
-        return Played(results, codec, errors, events)
+        numbers, side = range(start, stop), self.users
+        words = self._words.take_transcript if self._words and logs.size else None
+        return Played(
+            results,
+            side.codec,
+            _taken(side.errors, numbers),
+            events,
+            _taken(side.kept_notes or {}, numbers),
+            {number: words(number) for number in numbers} if words else {},
+        )
+
+
+def _taken(by_number: dict[int, Any], numbers: range) -> dict[int, Any]:
+    return {number: by_number.pop(number) for number in list(by_number) if number in numbers}
 
 
 def _sparse(kind: type, count: int) -> Any:

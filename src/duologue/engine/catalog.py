@@ -50,6 +50,8 @@ class Catalog:
 
     @cached_property
     def recipes(self) -> Recipes:
+        if not self.domain.services:
+            raise InputError(f"{self.domain.name} has only dialogues, and no tasks to play")
         return build_recipes(self.domain)
 
     def search(

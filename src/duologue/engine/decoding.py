@@ -90,6 +90,15 @@ def decode_turns(codec: Codec, log: Sequence[EventFields], goal: Goal, count: in
     return turns
 
 
+def put_in_words(turns: Sequence[Turn], spoken: Sequence[Utterance]) -> None:
+    """Give each utterance its text and spans. One that was words alone keeps only its reading."""
+    utterances = (each for turn in turns for each in (turn.user, turn.system))
+    for utterance, words in zip(utterances, spoken, strict=False):  # an error cuts it short
+        utterance.text, utterance.garbled, utterance.acts = words.text, words.garbled, words.acts
+        if words.heard is not None:
+            utterance.heard = words.heard
+
+
 def _heard_as_said(utterance: Utterance) -> bool:
     """Row numbers are never heard."""
     return utterance.heard == [

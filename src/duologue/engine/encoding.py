@@ -98,8 +98,13 @@ def _encode_task(
         yield _event(events.TASK_LINK, target, slot, task=position)
 
 
-def encode_turns(codec: Codec, dialogue: Dialogue) -> Iterator[EventFields]:
-    """What was said and done. For a side that only ever gave text, what was heard stands in."""
+def encode_turns(
+    codec: Codec, dialogue: Dialogue, *, misreadings: bool = False
+) -> Iterator[EventFields]:
+    """What was said and done. For a side that only ever gave text, what was heard stands in.
+
+    `misreadings` adds what the user made of a reply's words, where that is not what was meant.
+    """
     user_has_acts = any(turn.user.acts for turn in dialogue.turns)
     system_has_acts = any(turn.system.acts for turn in dialogue.turns)
     for number, turn in enumerate(dialogue.turns):
@@ -110,6 +115,11 @@ def encode_turns(codec: Codec, dialogue: Dialogue) -> Iterator[EventFields]:
                 yield from _encode_call(codec, call, number)
             for act in turn.system.acts if system_has_acts else turn.system.heard or ():
                 yield events.SYSTEM_SAID, number, *codec.encode_act(act)
+            reply = turn.system
+            if misreadings and system_has_acts and reply.text and reply.heard is not None:
+                yield _event(events.WORDED, turn=number)
+                for act in reply.heard:
+                    yield events.USER_HEARD, number, *codec.encode_act(act)
         except InputError as error:
             raise InputError(f"turn {number + 1}: {error}") from None
 

@@ -14,7 +14,7 @@ from duologue.engine.referee import Referee
 from duologue.engine.speech import Speech, Values, put
 
 SCOPE, TASK, TASK_VALUE, TASK_FIRST, TASK_REQUEST, TASK_LINK = range(6)
-USER_SAID, SYSTEM_HEARD, CALL, CALL_VALUE, SYSTEM_SAID, USER_HEARD, RELAXED = range(6, 13)
+USER_SAID, SYSTEM_HEARD, CALL, CALL_VALUE, SYSTEM_SAID, USER_HEARD, RELAXED, WORDED = range(6, 14)
 
 Small = Annotated[int, np.int8]
 

@@ -15,6 +15,7 @@ from duologue.engine.codes import (
     INFORM,
     NOOFFER,
     NOTHING,
+    OFFER,
     OUT_OF_TURNS,
     REQALTS,
     REQUEST,
@@ -126,7 +127,7 @@ def note_reply(
         waiting &= ~(1 << index)
         act = said.acts[index]
         digest += _hash(act)  # a sum, so that the same acts in another order are the same reply
-        taken = heard.count < intake
+        taken = heard.count < intake and (not referee.worded or _conveys(referee.understood, act))
         if taken:
             repeat(heard, act)
         if act.intent == UNCLEAR and referee.unclear_turn == NOTHING:
@@ -143,6 +144,8 @@ def note_reply(
         else:  # a correction that goes unheard corrects nothing
             ledger.lied |= lied
             ledger.bluffed |= bluffed
+    if referee.worded:
+        _take_in_misreadings(world.schema, referee, user, backend, intake)
     for position in range(user.wish_count):
         _update_wish(world.schema, referee, user, position)
 
@@ -155,6 +158,39 @@ def note_reply(
         referee.ending = HUNG_UP
     elif referee.ending == NOTHING and referee.turn >= world.schema.max_turns:
         referee.ending = OUT_OF_TURNS
+
+
+@helper
+def _conveys(speech: Speech, act: CodedAct) -> bool:
+    """Whether the speech has the act's meaning. Words do not tell an offer from a fact."""
+    same_fact, same_intent = False, False
+    for index in range(speech.count):
+        other = speech.acts[index]
+        if other.service != act.service:
+            continue
+        same_value = other.slot == act.slot and other.value == act.value
+        same_fact |= states_value(other) and (same_value or act.slot == NOTHING)
+        if other.intent == act.intent and other.task == act.task:
+            same_intent |= same_value or act.intent == DONE
+    if act.intent == DONE:
+        return same_intent and (same_fact or not states_value(act))
+    return same_intent or (same_fact and (act.intent == OFFER or states_value(act)))
+
+
+@helper
+def _take_in_misreadings(
+    schema: Schema, referee: Referee, user: UserView, backend: Backend, intake: int
+) -> None:
+    """The user believes what it has read into the words, but the system does not answer for it."""
+    heard = user.seat.heard
+    for index in range(referee.understood.count):
+        act = referee.understood.acts[index]
+        if heard.count >= intake or _conveys(heard, act):
+            continue
+        repeat(heard, act)
+        if act.service != NOTHING:
+            topic, service = open_topic(referee, user, act.service), schema.services[act.service]
+            _take_in_fact(service, user.grounds[topic], referee.ledgers[topic], backend, act)
 
 
 @helper

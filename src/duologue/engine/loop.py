@@ -25,10 +25,10 @@ from duologue.engine.goals import Recipes, draw_goal
 from duologue.engine.jit import Kernel, helper
 from duologue.engine.judge import judge
 from duologue.engine.listening import note_reply, note_user, seat_user
-from duologue.engine.noise import mishear
+from duologue.engine.noise import Noise, mishear
 from duologue.engine.records import Bytes, Ints, Record, Rows, dtype_of
 from duologue.engine.referee import Referee
-from duologue.engine.speech import MAX_ACTS, assign
+from duologue.engine.speech import MAX_ACTS, assign, repeat
 from duologue.engine.streams import (
     GOAL_STREAM,
     NOISE_STREAM,
@@ -38,7 +38,16 @@ from duologue.engine.streams import (
     stream_key,
 )
 from duologue.engine.tracker import track_system, track_user
-from duologue.engine.views import ERRORED, LISTENING, SPOKEN, TO_SPEAK, Seat, SystemView, UserView
+from duologue.engine.views import (
+    ERRORED,
+    LISTENING,
+    RELAYED,
+    SPOKEN,
+    TO_SPEAK,
+    Seat,
+    SystemView,
+    UserView,
+)
 from duologue.engine.world import Schema, World
 
 UserKernel = Callable[[World, UserView, Bytes], bool]
@@ -47,7 +56,9 @@ SystemKernel = Callable[[World, SystemView, Bytes], bool]
 
 class Job(Record):
     seed: int
-    noise: float
+    noise: Noise
+    words: bool
+    refusals: bool
     training: bool
     next: int
     stop: int
@@ -82,6 +93,7 @@ def advance(
 ) -> None:
     """An agent's kernel speaks and returns True, or returns False to be answered for in Python."""
     tableless = World(world.schema, world.pools, world.tables[:0])
+    ready = RELAYED if job.words else SPOKEN
     for row in range(len(batch.referees)):
         referee, user, system = batch.referees[row], batch.users[row], batch.systems[row]
         while referee.playing or job.next < job.stop:
@@ -93,15 +105,15 @@ def advance(
 
             if user.seat.status == TO_SPEAK and play_user(tableless, user, batch.user_memory[row]):
                 user.seat.status = SPOKEN
-            if user.seat.status == SPOKEN:
+            if user.seat.status == ready:
                 _after_user(world, job.noise, referee, user, system, log)
             if system.seat.status == TO_SPEAK and play_system(
                 world, system, batch.system_memory[row]
             ):
                 system.seat.status = SPOKEN
-            if system.seat.status == SPOKEN:
+            if system.seat.status == ready:
                 _after_system(world, referee, user, system, log)
-            elif system.seat.status == TO_SPEAK or user.seat.status == TO_SPEAK:
+            elif _waits(system.seat) or _waits(user.seat):
                 break
 
             referee.overflowed |= user.topics.overflowed | system.topics.overflowed
@@ -113,6 +125,11 @@ def advance(
                 judge(world, referee, user, system.backend, result)
                 referee.playing, system.seat.status = False, LISTENING
                 job.finished += 1
+
+
+@helper
+def _waits(seat: Seat) -> bool:
+    return seat.status == TO_SPEAK or seat.status == SPOKEN
 
 
 @helper
@@ -136,6 +153,11 @@ def _begin(
         referee.overlaps = draw_goal(
             world, recipes, referee.goal, referee.query, referee.stream, job.training
         )
+    for position in range(0 if job.refusals else referee.goal.count):
+        task = referee.goal.tasks[position]
+        if world.schema.services[task.service].tasks[task.task].transaction:
+            task.first.slots = 0
+    referee.worded = job.words
     referee.stream.state = stream_key(seed, number, NOISE_STREAM)
     user.seat.stream.state = stream_key(seed, number, USER_STREAM)
     system.seat.stream.state = stream_key(seed, number, SYSTEM_STREAM)
@@ -170,7 +192,7 @@ def _give_floor(seat: Seat, turn: int) -> None:
 @helper
 def _after_user(
     world: World,
-    noise: float,
+    noise: Noise,
     referee: Referee,
     user: UserView,
     system: SystemView,
@@ -178,7 +200,12 @@ def _after_user(
 ) -> None:
     said, heard = user.seat.said, system.seat.heard
     user.seat.status = LISTENING
-    mishear(world, said, heard, noise, referee.stream)
+    if referee.worded:
+        heard.count = 0
+        for index in range(referee.understood.count):
+            repeat(heard, referee.understood.acts[index])
+    else:
+        mishear(world, said, heard, noise, referee.stream)
     if len(log):
         log_speech(log, referee, USER_SAID, said, referee.turn)
         log_speech(log, referee, SYSTEM_HEARD, heard, referee.turn)

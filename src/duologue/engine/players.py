@@ -6,20 +6,41 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from duologue.domain.acts import Act
+from duologue.domain.acts import Act, Role
+from duologue.domain.dialogues import Utterance
 from duologue.engine.codec import Codec
 from duologue.engine.jit import Kernel
 from duologue.engine.records import Ints
 from duologue.engine.speech import MAX_ACTS
 from duologue.engine.views import ERRORED, SPOKEN, TO_SPEAK
 from duologue.engine.world import World
+from duologue.errors import InputError
+
+
+class Words(Protocol):
+    """What carries one arena's utterances as text."""
+
+    def relay(self, side: "Side", rows: Ints) -> list[list[Act]]:
+        """Pass on what these rows have said, and return what their listeners understand."""
+
+    def understand(self, side: "Side", row: int, text: str) -> list[Act]: ...
+    def heard_text(self, side: "Side", row: int) -> str: ...
+    def context(self, side: "Side", row: int) -> Any: ...
+
+    def take_transcript(self, number: int) -> list[Utterance]:
+        """A recorded dialogue's utterances in order, each with its text."""
 
 
 class Side:
     """One side's views of a batch of dialogues, and its means of answering."""
 
-    def __init__(self, world: World, views: Any, codec: Codec) -> None:
-        self.world, self.views, self.codec = world, views, codec
+    def __init__(self, role: Role, world: World, views: Any, codec: Codec) -> None:
+        self.role, self.world, self.views, self.codec = role, world, views, codec
+        self.words: Words | None = None
+        self.own_words: dict[int, tuple[str, bool]] = {}
+        """By row, until it is relayed: the player's text, and whether it gave acts with it."""
+        self.kept_notes: dict[int, dict[str, Any]] | None = None
+        """By dialogue number, if dialogues are recorded."""
         self.errors: dict[int, str] = {}
         """By dialogue number."""
         seats = views["seat"]
@@ -41,10 +62,43 @@ class Side:
     def _decode(self, counts: Ints, acts: Any, row: int) -> list[Act]:
         return [self.codec.decode_act(*fields) for fields in acts[row, : counts[row]].tolist()]
 
-    def say(self, row: int, reply: Iterable[Act]) -> None:
+    def say(self, row: int, reply: Iterable[Act], text: str = "") -> None:
+        """In words, `text` takes the place of the writer's."""
+        self.encode(*self._said, row, reply)
+        self.status[row] = SPOKEN
+        if text and self.words:
+            self.own_words[row] = text, True
+
+    def encode(self, counts: Ints, acts: Any, row: int, reply: Iterable[Act]) -> None:
         coded = [self.codec.encode_act(act) for act in reply][: MAX_ACTS + 1]
-        counts, acts = self._said
-        counts[row], acts[row, : len(coded)], self.status[row] = len(coded), coded, SPOKEN
+        counts[row], acts[row, : len(coded)] = len(coded), coded
+
+    def say_text(self, row: int, text: str) -> None:
+        """Give words alone. They mean what the reader makes of them."""
+        self.say(row, ())
+        self.own_words[row] = text, False
+
+    def heard_text(self, row: int) -> str:
+        return self._words().heard_text(self, row)
+
+    def understand(self, row: int, text: str) -> list[Act]:
+        """What the other side will make of these words, if they are said now."""
+        return self._words().understand(self, row, text)
+
+    def context(self, row: int) -> Any:
+        """This side's `language.context.Context`."""
+        return self._words().context(self, row)
+
+    def _words(self) -> Words:
+        if self.words is None:
+            raise InputError(f"this {self.role} speaks in words; pass --text")
+        return self.words
+
+    def notes(self, row: int) -> dict[str, Any]:
+        """What is put here is saved in the dialogue's `meta`."""
+        if self.kept_notes is None:
+            return {}
+        return self.kept_notes.setdefault(int(self.numbers[row]), {})
 
     def fail(self, row: int, message: str) -> None:
         """End this row's dialogue with an error. The other rows play on."""
@@ -53,7 +107,11 @@ class Side:
 
 
 class BatchPlayer(Protocol):
-    """An agent that Python runs, on many rows at once."""
+    """An agent that Python runs, on many rows at once.
+
+    It may have `in_words = True`, if it cannot play without text, and `has_backend = False`, if
+    its transactions are made elsewhere, where none can be scripted to fail.
+    """
 
     batch_size: int
     """How many dialogues it likes to hold at a time."""
@@ -84,3 +142,7 @@ class Absent:
 
 
 Player = BatchPlayer | CompiledPlayer
+
+
+def in_words(*players: Player) -> bool:
+    return any(getattr(player, "in_words", False) for player in players)

@@ -8,7 +8,7 @@ from duologue.engine.goals import CodedGoal
 from duologue.engine.jit import helper
 from duologue.engine.query import Query
 from duologue.engine.records import Ints, Record, Rows
-from duologue.engine.speech import Values
+from duologue.engine.speech import Speech, Values
 from duologue.engine.streams import Stream
 from duologue.engine.views import MAX_TOPICS, UserView, topic_of
 
@@ -90,6 +90,9 @@ class Referee(Record):
     unclear_turn: int
     refusal: Fault
     """The first false refusal. Users believe it, so nothing corrects it."""
+    worded: bool
+    """The last utterance went through words, and its listener has only `understood`."""
+    understood: Speech
     stream: Stream
     query: Query
     goal: CodedGoal

@@ -15,13 +15,13 @@ from duologue.engine.codec import Codec
 from duologue.engine.codes import CRASHED, GOODBYE, NOTHING, code
 from duologue.engine.decoding import decode_verdict
 from duologue.engine.encoding import EventFields, encode_goal, encode_turns, event_array
-from duologue.engine.events import CALL, CALL_VALUE, USER_SAID, Event, read_goal
+from duologue.engine.events import CALL, CALL_VALUE, USER_HEARD, USER_SAID, WORDED, Event, read_goal
 from duologue.engine.jit import Kernel, helper
 from duologue.engine.judge import Result, judge
 from duologue.engine.listening import note_reply, note_user, seat_user
 from duologue.engine.records import Ints, Rows, blank, zeros
 from duologue.engine.referee import Referee
-from duologue.engine.speech import MAX_ACTS, put, say
+from duologue.engine.speech import MAX_ACTS, Speech, put, say
 from duologue.engine.views import SystemView, UserView
 from duologue.engine.world import World
 from duologue.errors import InputError
@@ -59,7 +59,10 @@ def _encode(codec: Codec, dialogue: Dialogue) -> list[EventFields]:
             raise InputError("it has no goal to be judged against")
         if len(dialogue.turns) > MAX_TURNS:
             raise InputError(f"it has more than {MAX_TURNS} turns")
-        return [*encode_goal(codec, dialogue.goal), *encode_turns(codec, dialogue)]
+        return [
+            *encode_goal(codec, dialogue.goal),
+            *encode_turns(codec, dialogue, misreadings=True),
+        ]
     except InputError as error:
         raise InputError(f"dialogue {dialogue.id}: {error}") from None
 
@@ -84,8 +87,14 @@ def _replay(
         backend.effect_count, backend.overflowed, referee.overflowed = 0, False, False
         for turn in range(result.turns):
             user.seat.said.count = system.seat.said.count = backend.call_count = 0
+            referee.worded, referee.understood.count = False, 0
             while index < stop and events[index].turn == turn:
-                load_event(events[index], user, system)
+                if events[index].kind == WORDED:
+                    referee.worded = True
+                elif events[index].kind == USER_HEARD:
+                    _load_act(events[index], referee.understood)
+                else:
+                    load_event(events[index], user, system)
                 index += 1
             referee.overflowed |= max(user.seat.said.count, system.seat.said.count) > MAX_ACTS
             if referee.overflowed or (result.ending == CRASHED and turn + 1 == result.turns):
@@ -113,6 +122,10 @@ def load_event(event: Event, user: UserView, system: SystemView) -> None:
     elif event.kind == CALL_VALUE:
         put(backend.calls[backend.call_count - 1].values, int(event.slot), event.value)
     else:
-        speech = user.seat.said if event.kind == USER_SAID else system.seat.said
-        act = say(speech, int(event.intent), service, int(event.slot), event.value)
-        act.task, act.entity = task, event.entity
+        _load_act(event, user.seat.said if event.kind == USER_SAID else system.seat.said)
+
+
+@helper
+def _load_act(event: Event, speech: Speech) -> None:
+    act = say(speech, int(event.intent), int(event.service), int(event.slot), event.value)
+    act.task, act.entity = int(event.task), event.entity

@@ -7,11 +7,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from queue import SimpleQueue
 
 from duologue.engine.arena import Arena, Conditions, Played
-from duologue.engine.players import CompiledPlayer, Player
+from duologue.engine.players import CompiledPlayer, Player, in_words
 from duologue.errors import InputError
 
 MAX_THREADS = 256
 _CHUNK = 16384
+_ROWS_IN_WORDS = 256
 _RECORDED_TURNS = 1 << 15
 """How many turns one thread's logs have room for."""
 
@@ -36,17 +37,23 @@ class Runner:
         n: int,
         threads: int,
         record: bool,
+        start: int = 0,
     ) -> None:
         wishes = [
             each.batch_size for each in (user, system) if not isinstance(each, CompiledPlayer)
         ]
-        self._n, self._threads = n, 1 if wishes else threads
+        if conditions.channel and not wishes:
+            wishes = [_ROWS_IN_WORDS]
+        self._start, self._n, self._threads = start, n, 1 if wishes else threads
+        self._streams = in_words(user, system)  # such a player may keep a row waiting
         # Equal chunks, a whole number of them a thread, let the threads finish together.
         logs = _RECORDED_TURNS // conditions.codec.catalog.domain.max_turns
         rounds = -(-n // (self._threads * (logs if record else _CHUNK)))
         self._chunk = -(-n // (rounds * self._threads))
         if wishes:  # a network must see the same batches whether or not they are recorded
             self._chunk = min(n, 4 * max(wishes), 2 * logs)
+        if self._streams:
+            self._chunk = min(n, 2 * logs)
         rows = min(max(wishes, default=1), self._chunk)
         self._idle: SimpleQueue[Arena] = SimpleQueue()
         for _ in range(self._threads):
@@ -55,8 +62,13 @@ class Runner:
             )
 
     def __iter__(self) -> Iterator[Played]:
-        """Dialogues 0 to n - 1 in order, a chunk at a time."""
-        starts = range(0, self._n, self._chunk)
+        """Dialogues `start` to n - 1 in order, a chunk at a time."""
+        if self._streams:
+            arena = self._idle.get()
+            for start in range(self._start, self._n, _CHUNK):  # each has a fresh codec
+                yield from arena.stream(start, min(start + _CHUNK, self._n))
+            return
+        starts = range(self._start, self._n, self._chunk)
         if self._threads == 1:
             yield from map(self._play, starts)
             return

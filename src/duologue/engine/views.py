@@ -15,8 +15,8 @@ MAX_TOPICS = 12
 CANDIDATES = 3
 """Values that the tracker weighs for one slot."""
 
-# A seat's status.
-LISTENING, TO_SPEAK, SPOKEN, ERRORED = range(4)
+# A seat's status. In words, what is spoken waits until Python has relayed it.
+LISTENING, TO_SPEAK, SPOKEN, ERRORED, RELAYED = range(5)
 
 
 class Seat(Record):

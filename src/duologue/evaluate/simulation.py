@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -18,6 +19,7 @@ from duologue.engine.arena import Conditions
 from duologue.engine.catalog import Catalog
 from duologue.engine.codec import Codec
 from duologue.engine.given import prepare_goals
+from duologue.engine.noise import ERROR_MIX
 from duologue.engine.runner import Runner, thread_count
 from duologue.errors import InputError
 from duologue.evaluate.comparison import differences, pooled
@@ -27,6 +29,7 @@ from duologue.evaluate.results import Crossplay, Simulation
 from duologue.evaluate.tables import table_format, write_table
 from duologue.evaluate.tally import Tally
 from duologue.files import PathLike, free_outputs
+from duologue.language.channel import open_channel
 
 DEFAULT_DIALOGUES = 1000
 
@@ -43,6 +46,11 @@ def simulate(
     *,
     goals: Goals | None = None,
     noise: float = 0.0,
+    error_mix: tuple[float, float, float] | None = None,
+    text: bool = False,
+    reader: PathLike | None = None,
+    writer: PathLike | None = None,
+    errors: PathLike = "typing",
     seed: int = 0,
     threads: int | None = None,
     device: str = "cpu",
@@ -56,11 +64,13 @@ def simulate(
     """Play `n` dialogues and judge them.
 
     `n` defaults to the number of given goals, which repeat if it is larger, or else to 1,000.
+    With `text`, acts pass as words, and `noise` is the rate of word `errors`.
     With `examples`, or a report, the result keeps a few transcripts of each kind.
     """
     free_outputs(save, report, force=force)
-    match = Match(domain, n, goals, noise, seed, threads, rules)
+    match = Match(domain, n, goals, noise, seed, threads, rules, error_mix)
     agents = match.agent("user", user, device), match.agent("system", system, device)
+    match.use_words(agents, device, text=text, reader=reader, writer=writer, errors=errors)
     with dialogue_writer(save) if save else nullcontext() as write:
         result = match.play(*agents, examples or bool(report), progress, write)
     if report:
@@ -78,6 +88,11 @@ def crossplay(
     *,
     goals: Goals | None = None,
     noise: float = 0.0,
+    error_mix: tuple[float, float, float] | None = None,
+    text: bool = False,
+    reader: PathLike | None = None,
+    writer: PathLike | None = None,
+    errors: PathLike = "typing",
     seed: int = 0,
     threads: int | None = None,
     device: str = "cpu",
@@ -93,9 +108,11 @@ def crossplay(
     for table in tables:
         table_format(table)  # a wrong name is refused before the work
     free_outputs(report, *tables, force=force)
-    match = Match(domain, n, goals, noise, seed, threads, rules)
+    match = Match(domain, n, goals, noise, seed, threads, rules, error_mix)
     user_agents = [match.agent("user", spec, device) for spec in distinct(users, "user")]
     system_agents = [match.agent("system", spec, device) for spec in distinct(systems, "system")]
+    agents = *user_agents, *system_agents  # if one needs words, all get them
+    match.use_words(agents, device, text=text, reader=reader, writer=writer, errors=errors)
     cells: list[Simulation] = []
 
     def overall(done: int, total: int) -> None:
@@ -127,6 +144,7 @@ class Match:
         seed: int,
         threads: int | None,
         rules: str,
+        error_mix: tuple[float, float, float] | None = None,
     ) -> None:
         if n is not None and n < 1:
             raise InputError(f"-n must be at least 1, not {n}")
@@ -135,11 +153,19 @@ class Match:
         self.threads = thread_count(threads)
         codec = Codec(Catalog(self.domain))
         given = None if goals is None else prepare_goals(codec, _listed(goals))
-        self.conditions = Conditions(codec=codec, seed=seed, noise=noise, given=given)
+        self.conditions = Conditions(
+            codec=codec, seed=seed, noise=noise, error_mix=error_mix or ERROR_MIX, given=given
+        )
         self.n = n or (len(given.starts) if given else DEFAULT_DIALOGUES)
 
     def agent(self, role: Role, spec: AgentSpec, device: str) -> Agent:
         return load_agent(role, spec, self.domain, Hardware(device, self.threads))
+
+    def use_words(self, agents: Iterable[Agent], device: str, **asked: Any) -> None:
+        """Switch to text, if `asked` or an agent calls for it."""
+        players, hardware = [agent.player for agent in agents], Hardware(device, self.threads)
+        channel = open_channel(self.domain, hardware, players, **asked)
+        self.conditions = replace(self.conditions, channel=channel)
 
     def play(
         self,
@@ -171,7 +197,7 @@ class Match:
                 tally.add_played(played)
             if write:
                 for dialogue in dialogues:
-                    dialogue.meta = meta
+                    dialogue.meta |= meta
                     write(dialogue)
             overlapping += int(played.results["overlaps"].sum())
             if progress:

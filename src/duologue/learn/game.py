@@ -75,11 +75,11 @@ class Game:
         speak_choices(side.world, side.views, self._tokeniser.recalls, rows, logits, True)
 
     def system_view(self) -> Observation:
-        self._arena.advance()
+        self._arena.settle()
         while len(rows := self._arena.users.to_speak()):  # an overflow began these rows anew
             self._tokeniser.reset(rows)
             self._say(rows, np.zeros(self._tokeniser.read(rows).choices.shape, np.int64))
-            self._arena.advance()
+            self._arena.settle()
         self._observation = self.dialogues.observe()
         self._last_seen = self._observation.whole.copy()
         return self._observation
