@@ -27,7 +27,7 @@ from duologue.engine.players import Absent, CompiledPlayer, Player, Side, Words
 from duologue.engine.records import Bytes, blank, dtype_of, zeros
 from duologue.engine.referee import Referee
 from duologue.engine.speech import MAX_ACTS
-from duologue.engine.views import RELAYED, SPOKEN, SystemView, UserView
+from duologue.engine.views import ERRORED, LISTENING, RELAYED, SPOKEN, SystemView, UserView
 from duologue.engine.world import World
 from duologue.errors import InputError
 
@@ -60,6 +60,8 @@ class Conditions:
     error_mix: tuple[float, float, float] = ERROR_MIX
     channel: Callable[["Conditions", Side, bool], Words] | None = None
     """Makes an arena's words, given its systems and whether it records. Without it, acts pass."""
+    refusals: bool = True
+    """Whether a goal may hold a first choice that the service turns down."""
     training: bool = False
     given: GivenGoals | None = None
 
@@ -130,7 +132,7 @@ class Arena:
         self.job = blank(Job)
         self.job.seed, self.job.training = conditions.seed, conditions.training
         self.job.words = conditions.channel is not None
-        self.job.refusals = getattr(system, "has_backend", True)
+        self.job.refusals = conditions.refusals and getattr(system, "has_backend", True)
         noise, (values, slots, intents) = self.job.noise, conditions.error_mix
         noise.rate, noise.spares_intents = conditions.noise, not intents
         noise.value_errors, noise.slot_errors = values, slots
@@ -151,7 +153,8 @@ class Arena:
         self._words = channel(conditions, self.systems, record) if channel else None
         self.users.words = self.systems.words = self._words
         self.users.kept_notes = self.systems.kept_notes = {} if record else None
-        understood = self.batch.referees["understood"]
+        self.referees: Any = self.batch.referees
+        understood = self.referees["understood"]
         self._understood = understood["count"], understood["acts"]
         self._current = np.full((2, rows), -1)
         given = conditions.given or GivenGoals(event_array([]), np.zeros(0, np.int64))
@@ -209,7 +212,7 @@ class Arena:
     def stream(self, start: int, stop: int) -> Iterator[Played]:
         """The same, in order and as soon as they end. A slow dialogue holds up only its row."""
         self._open(start, start)
-        referees = self.batch.referees
+        referees = self.referees
         while start < stop:
             self.job.stop = min(start + len(self.batch.results), stop)
             self.advance()
@@ -221,11 +224,42 @@ class Arena:
                 self.advance()
             self.prompt(self.systems)
 
+    def begin(self, number: int) -> None:
+        """Drop what is being played, and play this dialogue until it waits for an `Absent` seat."""
+        self.job.stop = self.job.next
+        self.users.status[self.referees["playing"]] = ERRORED
+        self.systems.status[:] = LISTENING
+        self.advance()
+        self._open(number, number + 1)
+        self.settle()
+
+    def so_far(self, row: int) -> Dialogue:
+        """A recorded dialogue that may still be going on, with no verdict."""
+        referee, codec = self.referees[row], self.users.codec
+        number, ending = int(referee["number"]), int(referee["ending"])
+        log = self.batch.logs[number % len(self.batch.logs), : referee["logged"]].tolist()
+        goal = decode_goal(codec, log)
+        turns = decode_turns(codec, log, goal, int(referee["turn"]) + (ending == CRASHED))
+        put_in_words(turns, self._words.transcript(number) if self._words else ())
+        return Dialogue(
+            format=FORMAT,
+            id=str(number),
+            goal=goal,
+            turns=turns,
+            ending=None if referee["playing"] else _ENDINGS[ending],
+            error=self.users.errors.get(number, ""),
+            meta=dict(self.users.notes(row)),
+        )
+
     def _open(self, start: int, stop: int) -> None:
         self.users.codec = self.systems.codec = self._conditions.codec.fork()
         self.users.errors = self.systems.errors = {}
         self.job.next, self.job.stop, self.job.finished = start, stop, 0
         self._current[:] = -1
+        if self.users.kept_notes:
+            self.users.kept_notes.clear()
+        if self._words:
+            self._words.clear()
 
     def _collect(self, start: int, stop: int) -> Played:
         results, logs = self.batch.results, self.batch.logs
@@ -238,14 +272,14 @@ class Arena:
             events = np.concatenate([raw[place, :size] for place, size in logged], axis=None)
             events = events.view(logs.dtype)
         numbers, side = range(start, stop), self.users
-        words = self._words.take_transcript if self._words and logs.size else None
+        words = self._words if logs.size else None
         return Played(
             results,
             side.codec,
             _taken(side.errors, numbers),
             events,
             _taken(side.kept_notes or {}, numbers),
-            {number: words(number) for number in numbers} if words else {},
+            {number: words.transcript(number, keep=False) for number in numbers} if words else {},
         )
 
 

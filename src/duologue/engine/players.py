@@ -27,7 +27,10 @@ class Words(Protocol):
     def heard_text(self, side: "Side", row: int) -> str: ...
     def context(self, side: "Side", row: int) -> Any: ...
 
-    def take_transcript(self, number: int) -> list[Utterance]:
+    def clear(self) -> None:
+        """Forget every dialogue."""
+
+    def transcript(self, number: int, keep: bool = True) -> list[Utterance]:
         """A recorded dialogue's utterances in order, each with its text."""
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from random import Random
-from typing import Any
 
 from duologue.domain.acts import Act, Role
 from duologue.domain.dialogues import Utterance
@@ -159,8 +158,12 @@ class Relay:
     def context(self, side: Side, row: int) -> Context:
         return self._talk(side, row).contexts[side.role]
 
-    def take_transcript(self, number: int) -> list[Utterance]:
-        return self._transcripts.pop(number, [])
+    def clear(self) -> None:
+        self._talks.clear()
+        self._transcripts.clear()
+
+    def transcript(self, number: int, keep: bool = True) -> list[Utterance]:
+        return self._transcripts.get(number, []) if keep else self._transcripts.pop(number, [])
 
     def _talk(self, side: Side, row: int) -> _Talk:
         number, talk = int(side.numbers[row]), self._talks.get(row)
@@ -178,8 +181,7 @@ class Relay:
 
 def _scope(side: Side, row: int) -> str:
     code = int(side.views["scope"][row])
-    services: Any = side.world.schema.services[: len(side.codec.catalog.slots)] if code else ()
-    for number, service in enumerate(services):
-        if service.scope >= 0:
-            return side.codec.text(number, int(service.scope), code)
+    for service in range(len(side.codec.catalog.slots) if code else 0):
+        if (slot := int(side.world.schema.services[service].scope)) >= 0:
+            return side.codec.text(service, slot, code)
     return ""
