@@ -31,6 +31,11 @@ class Plan:
     init: Run | None
     config: Config
 
+    @property
+    def words(self) -> dict[str, Any]:
+        """As `open_channel` and `crossplay` take them."""
+        return {key: getattr(self.config, key) for key in ("text", "reader", "writer", "errors")}
+
     def changes(self, saved: Config) -> list[str]:
         """The fields in which a saved run's config is not this one."""
         fields = [name for name in Config.__struct_fields__ if name not in ("versions", "data")]
@@ -51,6 +56,11 @@ def plan_run(
     system: AgentSpec | None,
     init: PathLike | None,
     noise: float = 0.0,
+    error_mix: tuple[float, float, float] | None = None,
+    text: bool = False,
+    reader: PathLike | None = None,
+    writer: PathLike | None = None,
+    errors: PathLike = "typing",
     seconds: float | None = None,
     turns: int | None,
     settings: Mapping[str, Any],
@@ -76,6 +86,11 @@ def plan_run(
         users=[agent.name for agent in partners],
         system=opponent.name if opponent else None,
         noise=noise,
+        error_mix=error_mix and (*error_mix,),  # a recipe gives a list
+        text=text,
+        reader=str(reader) if reader else None,
+        writer=str(writer) if writer else None,
+        errors=str(errors),
         seed=seed,
         seconds=None if turns else seconds or kind.seconds,
         turns=turns,

@@ -45,14 +45,19 @@ class Dialogues:
             arena = Arena(conditions, user, system, rows=share, capacity=capacity)
             arena.job.next, arena.job.stop = (index << 48) + start, (index + 1) << 48
             self.arenas.append(arena)
-        self._tally = Step()
+        self._tally, self._playing = Step(), np.ones(share * len(users), np.bool_)
         self._begin_turn()
 
     def observe(self) -> Observation:
         return join([observe(arena.systems, self._rows) for arena in self.arenas])
 
-    def reply(self, main: Ints, moves: Ints) -> None:
-        """Speak for the system in every row."""
+    def reply(self, main: Ints, moves: Ints, rows: Ints | None = None) -> None:
+        """Speak for the system in every row or, with one user, in `rows`. The rest sit out."""
+        if rows is not None:
+            (arena,), self._playing = self.arenas, np.isin(self._rows, rows, kind="table")
+            respond(arena.systems, rows, main, moves)
+            return
+        self._playing[:] = True
         parts = (np.split(each, len(self.arenas)) for each in (main, moves))
         for arena, *reply in zip(self.arenas, *parts, strict=True):
             respond(arena.systems, self._rows, *reply)
@@ -73,12 +78,12 @@ class Dialogues:
             return np.concatenate(parts)
 
         ended, outcome = np.concatenate(ends), final("outcome")
-        reward = np.full(len(ended), TURN_REWARD, np.float32)
+        reward = self._playing * np.float32(TURN_REWARD)
         reward[ended] += np.where(outcome == PASS, PASS_REWARD, FAIL_REWARD)
         after = self.insights[:, 0].copy()
         after[ended] = final("progress") * final("honest")
         passes, turns = int((outcome == PASS).sum()), int(final("turns").sum())
-        self._tally.add(Step(len(ended), len(outcome), passes, turns))
+        self._tally.add(Step(int(self._playing.sum()), len(outcome), passes, turns))
         return Feedback(reward, after - before, ended, outcome, final("fault", "cause"))
 
     def take_tally(self) -> Step:

@@ -17,11 +17,13 @@ from duologue.engine.arena import Conditions
 from duologue.engine.catalog import Catalog
 from duologue.engine.codec import Codec
 from duologue.engine.judge import FAIL_REWARD, PASS_REWARD, TURN_REWARD
+from duologue.engine.noise import ERROR_MIX
 from duologue.engine.runner import thread_count
 from duologue.errors import InputError
 from duologue.evaluate.results import Simulation
 from duologue.evaluate.simulation import crossplay
 from duologue.files import PathLike, check_free_folder, free_outputs
+from duologue.language.channel import open_channel
 from duologue.learn.learner import Learner, Setup, Step
 from duologue.learn.plan import Plan, plan_run
 from duologue.nn.hardware import find_device, using_threads
@@ -68,6 +70,11 @@ def train(
     system: AgentSpec | None = None,
     init: PathLike | None = None,
     noise: float = 0.0,
+    error_mix: tuple[float, float, float] | None = None,
+    text: bool = False,
+    reader: PathLike | None = None,
+    writer: PathLike | None = None,
+    errors: PathLike = "typing",
     seconds: float | None = None,
     turns: int | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -96,6 +103,11 @@ def train(
         system=system,
         init=init,
         noise=noise,
+        error_mix=error_mix,
+        text=text,
+        reader=reader,
+        writer=writer,
+        errors=errors,
         seconds=seconds,
         turns=turns,
         settings=settings or {},
@@ -104,7 +116,15 @@ def train(
     )
     config, kind, chosen = plan.config, plan.kind, plan.settings
     catalogs = [Catalog(each) for each in plan.domains]
-    conditions = Conditions(codec=Codec(catalogs[0]), seed=seed, noise=noise, training=True)
+    players = [agent.player for agent in (*plan.users, plan.system) if agent]
+    conditions = Conditions(
+        codec=Codec(catalogs[0]),
+        seed=seed,
+        noise=noise,
+        error_mix=config.error_mix or ERROR_MIX,
+        channel=open_channel(plan.domains[0], hardware, players, **plan.words),
+        training=True,
+    )
     run, state = _find_unfinished(out, plan, force)
     resumed = run is not None
     setup = Setup(
@@ -138,6 +158,8 @@ def train(
             tried_systems,
             EVALUATION_DIALOGUES,
             noise=noise,
+            error_mix=config.error_mix,
+            **plan.words,
             seed=seed,
             threads=threads,
             device=device,

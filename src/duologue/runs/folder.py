@@ -31,6 +31,11 @@ class Config(msgspec.Struct, kw_only=True):
     users: list[str]
     system: str | None
     noise: float
+    error_mix: tuple[float, float, float] | None = None
+    text: bool = False
+    reader: str | None = None
+    writer: str | None = None
+    errors: str = "typing"
     seed: int
     seconds: float | None
     turns: int | None
