@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from duologue.agents.hosting import chat as chat
     from duologue.agents.plain import SystemTurn as SystemTurn
     from duologue.agents.plain import UserTurn as UserTurn
     from duologue.corpora import import_corpus as import_corpus
@@ -18,7 +19,9 @@ if TYPE_CHECKING:
     from duologue.domain.scaffold import init as init
     from duologue.errors import InputError as InputError
     from duologue.evaluate.assessment import assess as assess
+    from duologue.evaluate.chat.selfchat import selfchat as selfchat
     from duologue.evaluate.checking import check as check
+    from duologue.evaluate.corpus.scoring import score as score
     from duologue.evaluate.grading import judge as judge
     from duologue.evaluate.simulation import crossplay as crossplay
     from duologue.evaluate.simulation import simulate as simulate
@@ -27,6 +30,7 @@ if TYPE_CHECKING:
     from duologue.experiments.reproduction import reproduce as reproduce
     from duologue.experiments.showcase import demo as demo
     from duologue.learn.training import train as train
+    from duologue.web.serving import serve as serve
 
 _HOMES = {
     "Act": "domain.acts",
@@ -37,6 +41,7 @@ _HOMES = {
     "UserTurn": "agents.plain",
     "assess": "evaluate.assessment",
     "bench": "experiments.benchmark",
+    "chat": "agents.hosting",
     "check": "evaluate.checking",
     "crossplay": "evaluate.simulation",
     "demo": "experiments.showcase",
@@ -47,6 +52,9 @@ _HOMES = {
     "load_domain": "domain.load",
     "read_dialogues": "domain.jsonl",
     "reproduce": "experiments.reproduction",
+    "score": "evaluate.corpus.scoring",
+    "selfchat": "evaluate.chat.selfchat",
+    "serve": "web.serving",
     "simulate": "evaluate.simulation",
     "train": "learn.training",
 }

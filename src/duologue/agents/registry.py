@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
+from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
 from duologue.domain.acts import Role as Role
@@ -52,11 +53,13 @@ BOTS = ("rasa", "openai", "http", "https")
 
 _JOINT = ("independent", "iql", "iterdpl", "wolf-phc", "crl", "madpl")
 _POLICIES = ("ppo", "a2c", "reinforce", "bc", "league", *_JOINT)
+_END_TO_END = ("seq2seq", "word-rl", "larl", "lava")
 _NEURAL_USERS = ("nus", "vhus", "tus", "mlp", "rl-user", "adversary", *_JOINT)
 TRAINED: dict[tuple[str, Role], str] = {
     **{(name, "system"): "systems.policy:load" for name in _POLICIES},
     **{(name, "system"): "systems.values:load" for name in ("dqn", "ddq", "d3q")},
     **{(name, "user"): "users.world_model:load" for name in ("ddq", "d3q")},
+    **{(name, "system"): "end_to_end.generator:load" for name in _END_TO_END},
     ("hierarchical", "system"): "systems.options:load",
     **{(name, "user"): "users.counted:load" for name in ("bigram", "graph")},
     **{(name, "user"): "users.neural:load" for name in _NEURAL_USERS},
@@ -103,8 +106,11 @@ def load_agent(role: Role, spec: AgentSpec, domain: "Domain", hardware: Hardware
         return Agent(text, file_version(Path(file)), player)
     if text.endswith(".py"):
         raise InputError(f"name the class in that file too, as {text}:ClassName")
-    remedy = f"{choices(name, AGENTS[role])} (a run folder or file.py:Class works too)"
-    raise InputError(f"there is no {role} {text!r}; {remedy}")
+    others = "a run folder or file.py:Class works too"
+    if role == "system":
+        others += ", as does a bot at rasa:URL, openai:MODEL@URL or http:URL"
+    shown = name if "//" in text else text  # a URL may hold a key
+    raise InputError(f"there is no {role} {shown!r}; {choices(name, AGENTS[role])} ({others})")
 
 
 def _class_player(role: Role, agent: type, domain: "Domain") -> "Player":
@@ -129,7 +135,7 @@ def _load_trained(role: Role, folder: Path, domain: "Domain", hardware: Hardware
     return Agent(str(folder), file_version(folder / WEIGHTS), player, run)
 
 
-def load_class(file: Path, name: str) -> type:
+def load_module(file: Path) -> ModuleType:
     if not file.is_file():
         raise InputError(f"{file} does not exist")
     spec = importlib.util.spec_from_file_location(f"_agent_{file.stem}_{file_version(file)}", file)
@@ -141,7 +147,13 @@ def load_class(file: Path, name: str) -> type:
         spec.loader.exec_module(module)
     except Exception as error:
         raise InputError(f"{file} does not load: {type(error).__name__}: {error}") from error
-    classes = {key: value for key, value in vars(module).items() if isinstance(value, type)}
+    return module
+
+
+def load_class(file: Path, name: str) -> type:
+    classes = {
+        key: value for key, value in vars(load_module(file)).items() if isinstance(value, type)
+    }
     if name not in classes:
         own = [key for key, value in classes.items() if {"act", "reply"} & {*dir(value)}]
         raise InputError(f"{file} has no class {name!r}; {choices(name, own)}")

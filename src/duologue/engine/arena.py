@@ -24,7 +24,7 @@ from duologue.engine.judge import Result
 from duologue.engine.loop import Batch, GivenGoals, Job, advance, agent_kernel, agent_signature
 from duologue.engine.noise import ERROR_MIX
 from duologue.engine.players import Absent, CompiledPlayer, Player, Side, Words
-from duologue.engine.records import Bytes, blank, dtype_of, zeros
+from duologue.engine.records import Bytes, Ints, blank, dtype_of, zeros
 from duologue.engine.referee import Referee
 from duologue.engine.speech import MAX_ACTS
 from duologue.engine.views import ERRORED, LISTENING, RELAYED, SPOKEN, SystemView, UserView
@@ -207,7 +207,7 @@ class Arena:
         """Play the dialogues with these numbers to their ends."""
         self._open(start, stop)
         self.settle()
-        return self._collect(start, stop)
+        return self.played(np.arange(start, stop))
 
     def stream(self, start: int, stop: int) -> Iterator[Played]:
         """The same, in order and as soon as they end. A slow dialogue holds up only its row."""
@@ -218,7 +218,7 @@ class Arena:
             self.advance()
             first_open = int(referees["number"][referees["playing"]].min(initial=self.job.next))
             if first_open > start:
-                yield self._collect(start, first_open)
+                yield self.played(np.arange(start, first_open))
                 start = first_open
             if self.prompt(self.users):
                 self.advance()
@@ -261,9 +261,10 @@ class Arena:
         if self._words:
             self._words.clear()
 
-    def _collect(self, start: int, stop: int) -> Played:
+    def played(self, finished: Ints) -> Played:
+        """Hand over these dialogues, by number, before later ones take their room."""
         results, logs = self.batch.results, self.batch.logs
-        places = np.arange(start, stop) % len(results)
+        places = finished % len(results)
         results = np.take(results, places)
         logged = zip(places.tolist(), results["logged"].tolist(), strict=True)
         events = None
@@ -271,7 +272,7 @@ class Arena:
             raw = logs.view(np.uint8).reshape(*logs.shape, -1)  # joining plain bytes is far quicker
             events = np.concatenate([raw[place, :size] for place, size in logged], axis=None)
             events = events.view(logs.dtype)
-        numbers, side = range(start, stop), self.users
+        numbers, side = finished.tolist() if logs.size or self.users.errors else [], self.users
         words = self._words if logs.size else None
         return Played(
             results,
@@ -283,8 +284,8 @@ class Arena:
         )
 
 
-def _taken(by_number: dict[int, Any], numbers: range) -> dict[int, Any]:
-    return {number: by_number.pop(number) for number in list(by_number) if number in numbers}
+def _taken(by_number: dict[int, Any], numbers: list[int]) -> dict[int, Any]:
+    return {number: by_number.pop(number) for number in by_number.keys() & numbers}
 
 
 def _sparse(kind: type, count: int) -> Any:

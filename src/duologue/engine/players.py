@@ -23,7 +23,7 @@ class Words(Protocol):
     def relay(self, side: "Side", rows: Ints) -> list[list[Act]]:
         """Pass on what these rows have said, and return what their listeners understand."""
 
-    def understand(self, side: "Side", row: int, text: str) -> list[Act]: ...
+    def understand(self, side: "Side", row: int, text: str, speaker: Role) -> list[Act]: ...
     def heard_text(self, side: "Side", row: int) -> str: ...
     def context(self, side: "Side", row: int) -> Any: ...
 
@@ -84,9 +84,9 @@ class Side:
     def heard_text(self, row: int) -> str:
         return self._words().heard_text(self, row)
 
-    def understand(self, row: int, text: str) -> list[Act]:
-        """What the other side will make of these words, if they are said now."""
-        return self._words().understand(self, row, text)
+    def understand(self, row: int, text: str, speaker: Role | None = None) -> list[Act]:
+        """What these words would be taken for, if this side or `speaker` said them now."""
+        return self._words().understand(self, row, text, speaker or self.role)
 
     def context(self, row: int) -> Any:
         """This side's `language.context.Context`."""

@@ -97,7 +97,9 @@ def note_call(
         ledger.declined_turn = referee.turn
         assign(ledger.declined_values, call.values)
         return
-    ledger.receipts[call.task] = 0
+    # An amendment keeps an output that the user has already heard.
+    kept = service.outputs & call.values.slots & ~differences(call.values, ground.told)
+    ledger.receipts[call.task] = kept if call.replaces else 0
     referee.upset |= call.replaces
     if call.entity != NOTHING:
         follow_call(tables, service, referee, ground, ledger, call.entity)

@@ -68,7 +68,7 @@ class _Talk:
     contexts: dict[Role, Context]
     randoms: dict[Role, Random]
     utterances: list[Utterance] = field(default_factory=list)
-    understood: dict[str, list[Act]] = field(default_factory=dict)
+    understood: dict[tuple[Role, str], list[Act]] = field(default_factory=dict)
     """Readings that the speaker has asked for in this turn."""
 
 
@@ -139,17 +139,21 @@ class Relay:
     def _read(self, speaker: Role, talks: list[_Talk], texts: list[str]) -> list[list[Act]]:
         """Silence is no act. A text is read once, as a second reading might differ."""
         listener, pairs = _LISTENER[speaker], list(zip(talks, texts, strict=True))
-        new = [(talk, text) for talk, text in pairs if text.strip() and text not in talk.understood]
+        new = [
+            (talk, text)
+            for talk, text in pairs
+            if text.strip() and (speaker, text) not in talk.understood
+        ]
         if new:
             readings = self._channel.readers[listener].read(
                 speaker, [text for _, text in new], [talk.contexts[listener] for talk, _ in new]
             )
             for (talk, text), acts in zip(new, readings, strict=True):
-                talk.understood[text] = acts
-        return [talk.understood.get(text, []) for talk, text in pairs]
+                talk.understood[speaker, text] = acts
+        return [talk.understood.get((speaker, text), []) for talk, text in pairs]
 
-    def understand(self, side: Side, row: int, text: str) -> list[Act]:
-        return self._read(side.role, [self._talk(side, row)], [text])[0]
+    def understand(self, side: Side, row: int, text: str, speaker: Role) -> list[Act]:
+        return self._read(speaker, [self._talk(side, row)], [text])[0]
 
     def heard_text(self, side: Side, row: int) -> str:
         said = self._talk(side, row).utterances

@@ -45,6 +45,22 @@ METHODS = {
     "nlu": Method(
         "language.reader:ReaderTraining", ("nlu",), "a reader of both sides' words, for --reader"
     ),
+    "seq2seq": Method(
+        "end_to_end.methods:Seq2Seq", ("seq2seq",), "a system that answers words with words"
+    ),
+    "word-rl": Method(
+        "end_to_end.methods:WordRL", ("seq2seq",), "seq2seq, then rewarded word by word"
+    ),
+    "larl": Method(
+        "end_to_end.methods:LaRL",
+        ("latent actions",),
+        "a system in words, rewarded for latent actions",
+    ),
+    "lava": Method(
+        "end_to_end.methods:LAVA",
+        ("latent actions",),
+        "larl whose actions come from auto-encoding replies",
+    ),
     "hred": Method("chat.likelihood:HRED", _CHAT, "a chat model that reads the whole conversation"),
     "vhred": Method("chat.likelihood:VHRED", _CHAT, "hred with a latent variable for each reply"),
     "chat-rl": Method(
