@@ -21,7 +21,7 @@ from duologue.engine.encoding import EventFields, encode_goal, encode_turns, eve
 from duologue.engine.events import SCOPE, TASK_LINK, USER_SAID, Event
 from duologue.engine.jit import Kernel
 from duologue.engine.loop import Batch, GivenGoals, UserKernel, agent_signature
-from duologue.engine.players import Absent, CompiledPlayer, Player, Side
+from duologue.engine.players import Absent, BatchPlayer, CompiledPlayer, Player, Side
 from duologue.engine.records import Ints, Rows
 from duologue.engine.replay import load_event
 from duologue.engine.views import ERRORED, SPOKEN, TO_SPEAK, UserView
@@ -118,30 +118,48 @@ def _load_turn(script: GivenGoals, batch: Batch, rows: Ints, is_user: bool, fina
         seat.status = SPOKEN if final else TO_SPEAK
 
 
+class PromptedUser:
+    """A compiled user that speaks only when Python asks, so that its view can be read first."""
+
+    batch_size = ROWS
+
+    def __init__(self, user: CompiledPlayer) -> None:
+        self._user, self._memory = user, memory_rows(user, 0)
+
+    def reset(self, side: Side, rows: Ints) -> None:
+        if len(self._memory) != len(side.views):
+            self._memory = memory_rows(self._user, len(side.views))
+        self._memory[rows] = memory_rows(self._user, 1)
+
+    def act(self, side: Side, rows: Ints) -> None:
+        data = side.world, side.views, rows, self._memory
+        if _speak.signature is None:
+            kernel = numba.types.FunctionType(agent_signature(UserView))
+            _speak.signature = (*map(numba.typeof, data), kernel)
+        _speak(*data, self._user.kernel.compiled)
+        side.status[rows] = SPOKEN
+
+
+def prompted(user: Player) -> BatchPlayer:
+    return PromptedUser(user) if isinstance(user, CompiledPlayer) else user
+
+
 def predict_user_turns(
     catalog: Catalog, dialogues: Sequence[Dialogue], user: Player, seed: int = 0
 ) -> list[dict[int, list[Act]]]:
     """What the user would say at each turn of each dialogue, given the recorded turns before it."""
     predictions: list[dict[int, list[Act]]] = [{} for _ in dialogues]
-    memory = memory_rows(user, ROWS)
+    speaker = prompted(user)
     for cue in rehearse(catalog, dialogues, seed):
         if not cue.is_user:
             continue
         side, rows = cue.side, cue.rows
-        if isinstance(user, CompiledPlayer):
-            if cue.starting:
-                memory[rows] = memory_rows(user, 1)
-            data = side.world, side.views, rows, memory
-            kernel = numba.types.FunctionType(agent_signature(UserView))
-            _speak.signature = _speak.signature or (*map(numba.typeof, data), kernel)
-            _speak(*data, user.kernel.compiled)
-        else:
-            if cue.starting:
-                user.reset(side, rows)
-            while len(waiting := rows[side.status[rows] == TO_SPEAK]):
-                user.act(side, waiting)
-            if side.errors:
-                raise InputError(f"the user failed: {side.errors[min(side.errors)]}")
+        if cue.starting:
+            speaker.reset(side, rows)
+        while len(waiting := rows[side.status[rows] == TO_SPEAK]):
+            speaker.act(side, waiting)
+        if side.errors:
+            raise InputError(f"the user failed: {side.errors[min(side.errors)]}")
         side.views["patience"] = 1 << 30
         for row, index in zip(rows.tolist(), cue.dialogues.tolist(), strict=True):
             predictions[index][cue.turn] = side.said(row)
