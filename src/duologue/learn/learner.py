@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
-import torch
 from pydantic import Field
 
 from duologue.agents.registry import Agent, Role
@@ -17,8 +16,20 @@ from duologue.errors import InputError, choices
 from duologue.evaluate.results import Simulation
 from duologue.runs.folder import Arrays, Run
 
+if TYPE_CHECKING:
+    import torch
+
+    from duologue.learn.rewards.mixture import Mixture
+
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rewarded(Conditions):
+    """Conditions under which a system in training is paid something else than the judge pays."""
+
+    reward: "Mixture"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,12 +40,18 @@ class Setup:
     """Dialogues are played on the first, and read from all."""
     users: list[Agent]
     system: Agent | None
-    device: torch.device
+    device: "torch.device"
     threads: int
     start: int
     """The turns already trained on, when a run resumes. Later dialogues must be new ones."""
     sources: list[str] = field(default_factory=list)
     """Which recorded dialogues the learner has read."""
+
+    @property
+    def judged(self) -> bool:
+        """Whether the judge is part of the reward. If not, no verdict may steer the learner."""
+        conditions = self.conditions
+        return not isinstance(conditions, Rewarded) or conditions.reward.judge_weight != 0
 
     def only_domain(self) -> Domain:
         if len(self.catalogs) > 1:
@@ -114,6 +131,10 @@ class Learner:
         """The finished model's own figures, on data that it has not learnt from."""
         return {}
 
+    def write(self, folder: Path) -> list[Path]:
+        """Write what the finished model shows of itself, such as samples."""
+        return []
+
     def conclude(self, folder: Path, evaluation: Simulation) -> list[Path]:
-        """Write anything that the run yields besides its weights."""
+        """Write what follows from the final evaluation."""
         return []

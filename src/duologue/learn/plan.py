@@ -18,6 +18,7 @@ from duologue.errors import InputError, choices
 from duologue.files import PathLike
 from duologue.learn.learner import Learner
 from duologue.learn.registry import METHODS
+from duologue.learn.rewards.specs import JUDGE, Spec, read_spec
 from duologue.runs.folder import WEIGHTS, Config, Run, installed_versions
 
 
@@ -29,6 +30,7 @@ class Plan:
     users: list[Agent]
     system: Agent | None
     init: Run | None
+    rewards: list[Spec]
     config: Config
 
     @property
@@ -61,6 +63,7 @@ def plan_run(
     reader: PathLike | None = None,
     writer: PathLike | None = None,
     errors: PathLike = "typing",
+    rewards: str | Iterable[str] = (),
     seconds: float | None = None,
     turns: int | None,
     settings: Mapping[str, Any],
@@ -79,6 +82,9 @@ def plan_run(
     opponent = None if system is None else load_agent("system", system, domains[0], hardware)
     start = None if init is None else _starting_run(Path(init), method)
     chosen = _settings(kind, start, settings, method)
+    typed = [rewards] if isinstance(rewards, str) else list(rewards)
+    typed = [] if [text.strip().lower() for text in typed] == [JUDGE] else typed
+    parts = [read_spec(text) for text in typed]
     config = Config(
         method=method,
         domain=", ".join(each.name for each in domains),
@@ -91,12 +97,13 @@ def plan_run(
         reader=str(reader) if reader else None,
         writer=str(writer) if writer else None,
         errors=str(errors),
+        rewards=typed,
         seed=seed,
         seconds=None if turns else seconds or kind.seconds,
         turns=turns,
         init=None if init is None else str(init),
         settings=asdict(chosen),
-        versions=installed_versions("torch") | dict(_versions(partners, opponent, start)),
+        versions=installed_versions("torch") | dict(_versions(partners, opponent, start, parts)),
     )
     return Plan(
         kind=kind,
@@ -105,12 +112,13 @@ def plan_run(
         users=partners,
         system=opponent,
         init=start,
+        rewards=parts,
         config=config,
     )
 
 
 def _versions(
-    users: list[Agent], system: Agent | None, init: Run | None
+    users: list[Agent], system: Agent | None, init: Run | None, rewards: list[Spec]
 ) -> Iterator[tuple[str, str]]:
     yield "rules", RULES
     yield "features", str(features.VERSION)
@@ -120,6 +128,9 @@ def _versions(
         yield f"system {system.name}", system.version
     if init and init.has_weights:
         yield "init", file_version(init.folder / WEIGHTS)
+    for part in rewards:
+        if part.file and part.file.is_file():
+            yield f"reward {part.source}", file_version(part.file)
 
 
 def _check_budget(seconds: float | None, turns: int | None) -> None:

@@ -4,7 +4,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -24,14 +24,24 @@ from duologue.evaluate.results import Simulation
 from duologue.evaluate.simulation import crossplay
 from duologue.files import PathLike, check_free_folder, free_outputs
 from duologue.language.channel import open_channel
-from duologue.learn.learner import Learner, Setup, Step
+from duologue.learn.learner import Learner, Rewarded, Setup, Step
 from duologue.learn.plan import Plan, plan_run
+from duologue.learn.rewards.mixture import Mixture
 from duologue.nn.hardware import find_device, using_threads
 from duologue.runs.folder import CONFIG, Point, Progress, Run
 
 CURVE_POINTS = 100
 CHECKPOINT_SECONDS = 5.0
 EVALUATION_DIALOGUES = 2000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stage:
+    """What the learner was paid at one point of its training, and how it truly did."""
+
+    success: float
+    rewards: dict[str, float]
+    """The mean return under each part."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +65,8 @@ class Training:
     """The method's own figures on held-out data, such as a perplexity."""
     diagnostics: dict[str, float]
     """The last value of each figure that the method tracks."""
+    stages: dict[str, Stage]
+    """With `--reward`: the `start`, `middle` and `end` of training."""
     deployable: bool
     """False if its sides can play only with each other."""
     files: list[str]
@@ -75,6 +87,7 @@ def train(
     reader: PathLike | None = None,
     writer: PathLike | None = None,
     errors: PathLike = "typing",
+    rewards: str | Iterable[str] = (),
     seconds: float | None = None,
     turns: int | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -89,6 +102,7 @@ def train(
     """Train for `seconds` or for `turns`. If `out` holds this very run, unfinished, it resumes.
 
     A method that learns from recorded dialogues takes several domains, and is tried on the first.
+    A system is paid the weighted sum of the `rewards`, each as it is typed after `--reward`.
     A `report` shows the final evaluation, and each side of a pair with its rule-based partner.
     """
     out = Path(out)  # never taken for an agent's name
@@ -108,6 +122,7 @@ def train(
         reader=reader,
         writer=writer,
         errors=errors,
+        rewards=rewards,
         seconds=seconds,
         turns=turns,
         settings=settings or {},
@@ -139,14 +154,24 @@ def train(
     )
     with using_threads(hardware.threads, getattr(chosen, "width", 0)), torch.random.fork_rng([]):
         torch.manual_seed(seed + state.turns)
+        reward = Mixture(plan.rewards, setup)
+        if reward.parts:
+            setup = replace(setup, conditions=Rewarded(**vars(conditions), reward=reward))
         learner = kind(setup, chosen, plan.init)
+        if reward.parts and not reward.in_use:
+            raise InputError(
+                f"{config.method} takes no --reward; use a method that trains a system alone by "
+                "playing, such as ppo"
+            )
         if run:
             learner.resume(run)
+            reward.resume(run)
         config.data = setup.sources
         run = run or Run.start(out, config)
-        _learn(learner, run, state, progress)
+        _learn(learner, reward, run, state, progress)
         measures = learner.measure() if state.finished and evaluate else {}
-    evaluation, files = None, []
+        files = learner.write(out) if state.finished else []
+    evaluation = None
     if state.finished and kind.roles and (evaluate or report):
         tried_users: list[AgentSpec] = [out if "user" in kind.roles else users[0]]
         tried_systems: list[AgentSpec] = [out if "system" in kind.roles else system or "rule"]
@@ -167,7 +192,7 @@ def train(
             examples=True,
             force=True,  # the name was free when training began
         ).cells
-        evaluation, files = cells[0], learner.conclude(out, cells[0])
+        evaluation, files = cells[0], files + learner.conclude(out, cells[0])
     return Training(
         method=config.method,
         domain=config.domain,
@@ -182,9 +207,17 @@ def train(
         evaluation=evaluation,
         measures=measures,
         diagnostics={key: x for point in run.curve() for key, x in point.diagnostics.items()},
+        stages=_stages(run.curve()),
         deployable=kind.deployable,
         files=[str(file) for file in files],
     )
+
+
+def _stages(curve: list[Point]) -> dict[str, Stage]:
+    paid = [Stage(success=x.success, rewards=x.rewards) for x in curve if x.success is not None]
+    if not (paid := [stage for stage in paid if stage.rewards]):
+        return {}
+    return {"start": paid[0], "middle": paid[len(paid) // 2], "end": paid[-1]}
 
 
 def _find_unfinished(out: Path, plan: Plan, force: bool) -> tuple[Run | None, Progress]:
@@ -205,7 +238,11 @@ def _find_unfinished(out: Path, plan: Plan, force: bool) -> tuple[Run | None, Pr
 
 
 def _learn(
-    learner: Learner, run: Run, state: Progress, progress: Callable[[Point, float], None] | None
+    learner: Learner,
+    reward: Mixture,
+    run: Run,
+    state: Progress,
+    progress: Callable[[Point, float], None] | None,
 ) -> None:
     budget = run.config
     curve = [point for point in run.curve() if point.turns <= state.turns]
@@ -226,21 +263,24 @@ def _learn(
             recent.add(step)
             state.turns += step.turns
             state.dialogues += step.dialogues
+            recent.diagnostics |= reward.learn(spent())
             state.seconds = perf_counter() - started
             state.finished = spent() >= 1
             if state.finished or spent() - plotted >= 1 / CURVE_POINTS:
-                curve.append(_point(state, recent))
+                curve.append(_point(state, recent, reward.take_returns()))
                 recent, plotted = Step(), spent()
                 if progress:
                     progress(curve[-1], min(spent(), 1.0))
             if state.seconds - saved >= CHECKPOINT_SECONDS and not state.finished:
-                run.save(learner.arrays(False), state, curve)
+                run.save(learner.arrays(False) | reward.arrays(False), state, curve)
                 saved = state.seconds
-        run.save(learner.arrays(state.finished), state, curve)
+        run.save(learner.arrays(state.finished) | reward.arrays(state.finished), state, curve)
 
 
-def _point(state: Progress, recent: Step) -> Point:
-    point = Point(state.seconds, state.turns, state.dialogues, diagnostics=recent.diagnostics)
+def _point(state: Progress, recent: Step, rewards: dict[str, float]) -> Point:
+    point = Point(
+        state.seconds, state.turns, state.dialogues, diagnostics=recent.diagnostics, rewards=rewards
+    )
     if recent.dialogues:
         point.success = recent.passes / recent.dialogues
         point.mean_turns = recent.finished_turns / recent.dialogues

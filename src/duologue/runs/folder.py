@@ -36,6 +36,8 @@ class Config(msgspec.Struct, kw_only=True):
     reader: str | None = None
     writer: str | None = None
     errors: str = "typing"
+    rewards: list[str] = []
+    """As they were typed; none stands for the judge."""
     seed: int
     seconds: float | None
     turns: int | None
@@ -57,6 +59,8 @@ class Point(msgspec.Struct):
     mean_return: float | None = None
     mean_turns: float | None = None
     diagnostics: dict[str, float] = {}
+    rewards: dict[str, float] = {}
+    """The mean return under each part of `--reward`. The other figures are always the judge's."""
 
 
 class Progress(msgspec.Struct):

@@ -27,6 +27,7 @@ def train(
     reader: o.Reader = None,
     writer: o.Writer = None,
     errors: o.Errors = "typing",
+    reward: Annotated[list[str] | None, Parameter(metavar="REWARD")] = None,
     seconds: float | None = None,
     turns: int | None = None,
     settings: Annotated[list[str] | None, Parameter(name="--set", metavar="KEY=VALUE")] = None,
@@ -45,6 +46,8 @@ def train(
         out: The run folder to write, which then serves as an agent's name.
         system: The system to train with, for a method that needs one.
         init: Start from the weights in this run folder.
+        reward: What a system is paid: `judge`, `discriminator`, `gdpl`, `preferences:FILE` or
+            `file.py:function`. Repeat it for a sum, each with an optional `,weight=W`.
         seconds: Train for this long.
         turns: Train for this many turns instead, which repeats exactly.
         settings: Change one of the method's settings. Repeat it for several.
@@ -64,6 +67,7 @@ def train(
             reader=reader,
             writer=writer,
             errors=errors,
+            rewards=reward or (),
             seconds=seconds,
             turns=turns,
             settings=split_pairs(settings or ()),

@@ -27,6 +27,9 @@ def _training(result: "Training") -> Blocks:
     if gauges := [(each, last[key]) for key, each in wording.GAUGES.items() if key in last]:
         yield "As last measured in training"
         yield grid([(gauge.title, "dim"), gauge.reading(value)] for gauge, value in gauges)
+    if result.stages:
+        yield "Mean return in training, beside the judge's verdict"
+        yield _stages(result)
     if result.measures:
         yield "On held-out data"
         yield grid(
@@ -38,6 +41,16 @@ def _training(result: "Training") -> Blocks:
     if result.evaluation:
         yield ""
         yield from score_blocks(result.evaluation)
+
+
+def _stages(result: "Training") -> RenderableType:
+    stages = result.stages.values()
+    paid = [
+        [(name, "dim"), *(f"{stage.rewards[name]:.1f}" for stage in stages)]
+        for name in result.stages["end"].rewards
+    ]
+    success = [("true success", "bold"), *(wording.percent(stage.success) for stage in stages)]
+    return grid([["", *((name, "dim") for name in result.stages)], *paid, success])
 
 
 def trained(result: "Training") -> RenderableType:
