@@ -22,7 +22,7 @@ FORMATS = {
     "sgd": "duologue.corpora.sgd:write_domain",
     "m2m": "duologue.corpora.m2m:write_domain",
     "movie": "duologue.corpora.movie:write_domain",
-    "chat": "duologue.corpora.chat:write_domain",
+    **dict.fromkeys(["chat", "dailydialog"], "duologue.corpora.chat:write_domain"),
     **dict.fromkeys(
         ["unified", "camrest", "woz", "kvret"], "duologue.corpora.unified:write_domain"
     ),

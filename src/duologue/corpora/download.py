@@ -53,16 +53,16 @@ class Download:
             raise InputError(f"{path} does not exist; name the corpus's folder or archive")
         self.path = path
         top = Path(os.path.abspath(path))  # noqa: PTH100 (a link keeps its own name)
-        self._files = [
+        self.files = [
             File(*member)
             for file in (_walk(path, _DEPTH) if path.is_dir() else [path])
             for member in Unpacker(str(file), file.stat().st_size).members(
                 (PurePosixPath(top / file.relative_to(path)), str(file), file.read_bytes)
             )
         ]
-        self._files.sort(key=lambda file: len(file.path.parts))
+        self.files.sort(key=lambda file: len(file.path.parts))
         self._named: defaultdict[str, list[File]] = defaultdict(list)
-        for file in self._files:
+        for file in self.files:
             self._named[file.path.name].append(file)
 
     def find(self, *names: str) -> File | None:
@@ -77,7 +77,7 @@ class Download:
     def glob(self, pattern: str) -> dict[str, File]:
         """The files whose paths end in the pattern, sorted by that ending."""
         depth, found = pattern.count("/") + 1, dict[str, File]()
-        for file in self._files:
+        for file in self.files:
             if file.path.match(pattern):
                 found.setdefault("/".join(file.path.parts[-depth:]), file)
         return dict(sorted(found.items()))

@@ -62,10 +62,13 @@ class ImportSummary(Struct, kw_only=True):
             f"{name} ({'no table' if rows is None else f'{rows:,}'})"
             for name, rows in self.services.items()
         )
-        lines = [
-            f"Imported {self.format} into {self.folder}",
+        tasks = [
             f"  services (rows): {', '.join(services)}",
             f"  goals counted:   {_by_split(self.goals)}",
+        ]
+        lines = [
+            f"Imported {self.format} into {self.folder}",
+            *(tasks if self.services else ()),
             f"  dialogues:       {_by_split(self.dialogues)}",
             *(f"  {line}" for line in self.unseen()),
         ]

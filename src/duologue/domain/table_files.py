@@ -138,7 +138,7 @@ def _check_unpacked(path: Path) -> None:
 
 
 def _json_rows(path: Path, text: str) -> Rows:
-    documents = list(_json_documents(path, text))
+    documents = list(json_documents(path, text))
     whole = len(documents) == 1 and path.suffix.lower() == ".json"
     records = [dict(_flatten(row)) for row in _records(path, documents[0] if whole else documents)]
     keys = list({key: None for record in records for key in record})
@@ -149,7 +149,7 @@ def _json_rows(path: Path, text: str) -> Rows:
         yield number, [record.get(key, "") for key in keys]
 
 
-def _json_documents(path: Path, text: str) -> Iterator[Any]:
+def json_documents(path: Path, text: str) -> Iterator[Any]:
     """The file's one document, or the many of JSON Lines."""
     decoder = json.JSONDecoder(parse_float=Exact, parse_int=Exact, parse_constant=lambda _: None)
     end = 0

@@ -60,7 +60,7 @@ def simulate_splits(domain: Domain, folder: Path, not_in_train: Collection[str] 
     """Write dialogues of the agenda user and the rule system, as a corpus's would lie."""
     for seed, (split, count) in enumerate(_STAND_IN_DIALOGUES.items()):
         file = folder / "dialogues" / f"{split}.jsonl"
-        simulate(domain, n=count, seed=seed, threads=1, save=file)
+        simulate(domain, n=count, seed=seed, threads=1, text=True, save=file)
         write_dialogues(file, labelled(file, not_in_train if split == "train" else ()))
 
 
