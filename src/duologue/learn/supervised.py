@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from duologue.agents.settings import Chance
 from duologue.engine.records import Ints
+from duologue.errors import InputError
 from duologue.learn.learner import Learner, Positive, Setup, Step, Weight
 from duologue.nn.sequences.batches import one_pass
 from duologue.nn.sequences.words import Vocabulary
@@ -129,6 +130,11 @@ class Supervised(Learner):
             self.best_loss, self.best = loss, arrays_of(self.network, self.prefix)
         return loss
 
+    def keep_best(self) -> None:
+        """Go back to the weights that the run keeps, as before measuring them."""
+        best = {name.removeprefix(self.prefix): array for name, array in self.best.items()}
+        load_arrays(self.network.eval(), best, "this run")
+
     def arrays(self, final: bool) -> Arrays:
         if final:
             self.check()
@@ -175,3 +181,8 @@ class WordSupervised(Supervised):
 
     def arrays(self, final: bool) -> Arrays:
         return super().arrays(final) | self.vocabulary.arrays()
+
+    def resume(self, run: Run) -> None:
+        if Vocabulary.load(run).words != self.vocabulary.words:
+            raise InputError(f"the dialogues have changed since {run.folder} began; pass --force")
+        super().resume(run)

@@ -86,6 +86,9 @@ class Sequences:
     def __len__(self) -> int:
         return len(self.lengths)
 
+    def counts(self, words: int) -> Ints:
+        return np.bincount(self._ids, minlength=words)
+
     def take(self, rows: Ints, device: torch.device | str) -> Padded:
         lengths = self.lengths[rows]
         places = np.arange(lengths.max(initial=0))

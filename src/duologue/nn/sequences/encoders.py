@@ -67,9 +67,12 @@ class ContextEncoder(nn.Module):
     def forward(self, words: Padded, counts: Ints) -> Read:
         """`words` holds conversation after conversation, with `counts` utterances in each."""
         vectors = self.utterances(words).vectors
-        # The sum lets the last utterance reach the decoder before the context has learnt to.
-        after = self.context(self.dropout(vectors), counts) + vectors
+        after = self.over(vectors, counts)
         follows = np.ones((len(words), 1), np.float32)
         follows[(np.cumsum(counts) - counts)[counts > 0]] = 0
         before = after.roll(1, 0) * torch.from_numpy(follows).to(after.device)
         return Read(vectors, before, after)
+
+    def over(self, vectors: Tensor, counts: Ints) -> Tensor:
+        """The sum lets the last utterance reach a decoder before the context has learnt to."""
+        return self.context(self.dropout(vectors), counts) + vectors

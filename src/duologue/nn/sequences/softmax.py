@@ -25,6 +25,13 @@ class WordSoftmax(nn.Module):
         self.common = common if words > 2 * common else words
         self.rare = nn.Linear(size, 1) if self.common < words else None
 
+    @torch.no_grad()
+    def start_from(self, counts: Tensor) -> None:
+        """Begin at the words' frequencies, which saves the first part of training."""
+        self.bias.copy_((counts + 0.1).log())
+        if self.rare is not None:
+            self.rare.bias.copy_(self.bias[self.common :].logsumexp(0))
+
     def forward(self, features: Tensor, banned: Tensor | None = None) -> Tensor:
         """`[row, word]` log-probabilities."""
         head = self._head(features, banned).log_softmax(1)
@@ -51,13 +58,13 @@ class WordSoftmax(nn.Module):
     ) -> Tensor:
         """A word for each row: sampled, or at a temperature of 0 the likeliest."""
         if temperature not in (0, 1):
-            return _draw(self(features, banned) / temperature, generator)
+            return draw(self(features, banned) / temperature, generator)
         head = self._head(features, banned)
-        words = _draw(head, generator) if temperature else head.argmax(1)
+        words = draw(head, generator) if temperature else head.argmax(1)
         if self.rare is not None and len(rows := (words == self.common).nonzero()[:, 0]):
             features, banned = features[rows], banned_in(banned, rows)
             if temperature:
-                words[rows] += _draw(self._tail(features, banned), generator)
+                words[rows] += draw(self._tail(features, banned), generator)
             else:
                 words[rows] = self(features, banned).argmax(1)
         return words
@@ -97,7 +104,7 @@ def _of(logits: Tensor, words: Tensor) -> Tensor:
     return -nn.functional.cross_entropy(logits, words, reduction="none")
 
 
-def _draw(logits: Tensor, generator: torch.Generator | None) -> Tensor:
+def draw(logits: Tensor, generator: torch.Generator | None = None) -> Tensor:
     """One random number a row, where `multinomial` draws one for each word."""
     totals = logits.softmax(1).cumsum_(1)
     shares = 1 - torch.rand(len(logits), 1, generator=generator, device=logits.device)

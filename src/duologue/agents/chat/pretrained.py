@@ -1,0 +1,122 @@
+"""A causal language model from Hugging Face as a speaker.
+
+Only its biases and norms are tuned, so that its copies share the rest and a run folder stays small.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from duologue.agents.chat.outside import as_messages
+from duologue.agents.chat.speaker import MEMORY, Line, Lines, Speaker
+from duologue.errors import InputError
+from duologue.language.models import LocalModel
+from duologue.nn.sequences.words import tokenise
+
+_LENGTH, _BATCH = 40, 32
+
+
+class Pretrained(Speaker):
+    def __init__(self, name: str, model: LocalModel) -> None:
+        super().__init__()
+        if not model.continues:
+            raise InputError(
+                f"{name} is not a causal model; name one such as hf:distilbert/distilgpt2"
+            )
+        self.network, self._model = model.network.float(), model
+        self._tokenizer = tokenizer = model.tokenizer
+        self._gap = "" if tokenizer.chat_template else " "
+        self._ends = [tokenizer.eos_token_id]
+        if not tokenizer.chat_template:  # it would go on to write the other side's line
+            texts = tokenizer.batch_decode([[token] for token in range(len(tokenizer))])
+            breaks = [token for token, text in enumerate(texts) if "\n" in text]
+            self._ends = sorted(breaks, key=lambda token: texts[token] != "\n") + self._ends
+        for weights in self.parameters():
+            weights.requires_grad_(weights.ndim == 1)
+
+    def shared(self) -> list[Any]:
+        return [*super().shared(), self._tokenizer, self._model]
+
+    @property
+    def token_count(self) -> int:
+        return self.network.get_input_embeddings().num_embeddings
+
+    def encode(self, text: str) -> Line:
+        tokens = self._tokenizer.encode(self._gap + text, add_special_tokens=False)
+        return (*tokens, self._ends[0])[:_LENGTH]
+
+    def decode(self, line: Line) -> str:
+        return " ".join(self._tokenizer.decode(line, skip_special_tokens=True).split())
+
+    def word_count(self, line: Line) -> int:
+        return len(tokenise(self.decode(line))) + 1
+
+    @torch.no_grad()
+    def sample(
+        self,
+        histories: Sequence[Lines],
+        copies: int = 1,
+        temperature: float = 1.0,
+        prefixes: Lines | None = None,
+    ) -> list[Line]:
+        contexts = [context for context in map(self._context, histories) for _ in range(copies)]
+        starts = [prefix for prefix in prefixes or [()] * len(histories) for _ in range(copies)]
+        drawing = {"temperature": temperature, "top_k": 0, "top_p": 1.0} if temperature else {}
+        lines = []
+        for rows in _batches(len(starts)):
+            inputs = self._padded(contexts[rows], starts[rows])
+            tokens = self.network.generate(
+                **inputs,
+                max_new_tokens=_LENGTH,
+                eos_token_id=self._ends,
+                pad_token_id=self._ends[0],
+                do_sample=temperature > 0,
+                **drawing,
+            )
+            rests = tokens[:, inputs["input_ids"].shape[1] :].tolist()
+            lines += [self._ended((*a, *b)) for a, b in zip(starts[rows], rests, strict=True)]
+        return lines
+
+    def score(self, histories: Sequence[Lines], replies: Lines) -> Tensor:
+        copies, scores = len(replies) // len(histories), list[Tensor]()
+        contexts = [context for context in map(self._context, histories) for _ in range(copies)]
+        for rows in _batches(len(replies)):
+            inputs, longest = (
+                self._padded(contexts[rows], replies[rows]),
+                max(map(len, replies[rows])),
+            )
+            places = (inputs["attention_mask"].cumsum(1) - 1).clamp(min=0)
+            output = self.network(
+                **inputs, position_ids=places, logits_to_keep=longest + 1, use_cache=False
+            )
+            chances = output.logits[:, -longest - 1 : -1].log_softmax(2)
+            chosen = chances.gather(2, inputs["input_ids"][:, -longest:, None])[:, :, 0]
+            scores += [row[-len(line) :] for row, line in zip(chosen, replies[rows], strict=True)]
+        return pad_sequence(scores, batch_first=True)
+
+    def vectors(self, lines: Lines) -> Tensor:
+        """The mean of its input vectors: the hidden states of any two lines are nearly parallel."""
+        table = self.network.get_input_embeddings().weight
+        means = [table[torch.tensor(line, device=self.device)].mean(0) for line in lines]
+        return torch.stack(means) - table.mean(0)
+
+    def _context(self, history: Lines) -> Line:
+        prompt = self._model.prompt(as_messages([*map(self.decode, history[-MEMORY:])]))
+        tokens = self._tokenizer.encode(prompt, add_special_tokens=bool(self._gap))
+        return tuple(tokens[-max(self._model.room - 2 * _LENGTH, 1) :])
+
+    def _padded(self, contexts: Lines, endings: Lines) -> dict[str, Tensor]:
+        rows = [[*context, *ending] for context, ending in zip(contexts, endings, strict=True)]
+        batch = self._tokenizer.pad({"input_ids": rows}, return_tensors="pt").to(self.device)
+        return {name: batch[name] for name in ("input_ids", "attention_mask")}
+
+    def _ended(self, tokens: Line) -> Line:
+        ends = (place + 1 for place, token in enumerate(tokens) if token in self._ends)
+        return tokens[: min(next(ends, _LENGTH), _LENGTH)]
+
+
+def _batches(count: int) -> Iterator[slice]:
+    return (slice(start, start + _BATCH) for start in range(0, count, _BATCH))

@@ -1,0 +1,1 @@
+"""Judging a chat agent by its conversations with itself."""

@@ -1,0 +1,151 @@
+"""SeqGAN on its paper's synthetic oracle, and then on dialogue replies."""
+
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from duologue.agents.chat.conversations import Talks, chat_lessons
+from duologue.agents.chat.loading import load_speaker
+from duologue.agents.chat.speaker import Speaker
+from duologue.domain.dialogues import FORMAT, Dialogue, Turn, Utterance
+from duologue.domain.jsonl import write_dialogues
+from duologue.domain.load import load_domain
+from duologue.evaluate.chat.measures import Features, distinct
+from duologue.experiments.studies._chat import CORPORA, CORPUS, likelihood_run, tested_talks
+from duologue.experiments.study import Lab, Measures, Study
+from duologue.files import atomic_folder
+from duologue.learn.chat.discriminator import Discriminator
+from duologue.learn.chat.tuning import Exchanges
+from duologue.nn.sequences.softmax import draw
+from duologue.runs.folder import Run
+from duologue.runs.hardware import Hardware
+
+_WORDS, _WIDTH, _LENGTH = 5000, 32, 20
+_SPLITS = {"train": 10_000, "val": 1000}
+_GENERATOR = {"embedding": _WIDTH, "width": _WIDTH, "length": _LENGTH, "context": False}
+_LIKELIHOOD = {"epochs": 40, "batch": 64, "learning_rate": 0.01, "dropout": 0, "weight_decay": 0}
+_ADVERSARIAL = {"batch": 64, "learning_rate": 1e-3, "kl_tie": 0}
+_ORACLE_TURNS, _DIALOGUE_TURNS = 100_000, 150_000
+
+
+class Oracle(nn.Module):
+    """An LSTM with standard normal weights. Its words are `w0`, `w1` and so on."""
+
+    def __init__(self, words: int) -> None:
+        super().__init__()
+        self.embedding, self.out = nn.Embedding(words, _WIDTH), nn.Linear(_WIDTH, words)
+        self.cell = nn.LSTMCell(_WIDTH, _WIDTH)
+        for weights in self.requires_grad_(False).parameters():
+            weights.normal_()
+        self.cell.bias_hh.zero_()  # one bias is enough
+
+    def write(self, count: int) -> list[str]:
+        words, state = [torch.zeros(count, dtype=torch.long)], None
+        for _ in range(_LENGTH):
+            state = self.cell(self.embedding(words[-1]), state)
+            words.append(draw(self.out(state[0])))
+        return [" ".join(f"w{word}" for word in row) for row in torch.stack(words[1:], 1).tolist()]
+
+    def nll(self, texts: list[str]) -> float:
+        """For each token."""
+        rows = [torch.tensor([0, *(int(word[1:]) for word in text.split())]) for text in texts]
+        words, state = nn.utils.rnn.pad_sequence(rows, padding_value=-1), None
+        losses: list[Tensor] = []
+        for previous, word in pairwise(words):
+            state = self.cell(self.embedding(previous.clamp(min=0)), state)
+            logits = self.out(state[0])
+            losses.append(
+                nn.functional.cross_entropy(logits, word, ignore_index=-1, reduction="sum")
+            )
+        return float(sum(losses) / (words[1:] >= 0).sum())
+
+
+def write_corpus(oracle: Oracle, folder: Path, share: float) -> None:
+    with atomic_folder(folder) as scratch:
+        (scratch / "domain.yaml").write_text("name: oracle\n")
+        for split, count in _SPLITS.items():
+            turns = (
+                Turn(Utterance(text=text), Utterance()) for text in oracle.write(int(count * share))
+            )
+            dialogues = (Dialogue(format=FORMAT, id=str(n), turns=[t]) for n, t in enumerate(turns))
+            write_dialogues(scratch / "dialogues" / f"{split}.jsonl.gz", dialogues)
+
+
+def _speakers(lab: Lab, start: str, tuned: str) -> dict[str, Speaker]:
+    runs = {"likelihood": start, "SeqGAN": tuned}
+    return {row: load_speaker(Run(run), Hardware(lab.device)) for row, run in runs.items()}
+
+
+def _synthetic(lab: Lab) -> Measures:
+    torch.manual_seed(lab.seed)
+    share, corpus = 0.01 if lab.quick else 1.0, lab.path("oracle")
+    oracle = Oracle(int(_WORDS * share))
+    write_corpus(oracle, corpus, share)
+    fresh = oracle.write(int(2000 * share))
+    start = lab.train("oracle-likelihood", "hred", str(corpus), settings=_GENERATOR | _LIKELIHOOD)
+    settings = _ADVERSARIAL | ({"batch": 8} if lab.quick else {})
+    tuned = lab.train(
+        "oracle-seqgan", "seqgan", str(corpus), init=start, turns=_ORACLE_TURNS, settings=settings
+    )
+    torch.manual_seed(lab.seed + 1)
+    measures = {
+        ("oracle: its own text", "nll"): oracle.nll(fresh),
+        ("oracle: its own text", "distinct_bigrams"): distinct(fresh, 2),
+    }
+    for row, speaker in _speakers(lab, start, tuned).items():
+        texts = [*map(speaker.decode, speaker.sample([[]], len(fresh)))]
+        measures[f"oracle: {row}", "nll"] = oracle.nll(texts)
+        measures[f"oracle: {row}", "distinct_bigrams"] = distinct(texts, 2)
+        perplexity = speaker.measure([[text] for text in fresh])["perplexity"]
+        measures[f"oracle: {row}", "generator_nll"] = float(np.log(perplexity))
+    gain = measures["oracle: likelihood", "nll"] - measures["oracle: SeqGAN", "nll"]
+    return measures | {("oracle: gain", "nll"): gain}
+
+
+def fresh_accuracy(speaker: Speaker, training: Talks, tested: Talks, lessons: int) -> Features:
+    """How well a new discriminator tells the speaker's replies from people's, and their variety."""
+    torch.manual_seed(0)
+    random, judge = np.random.default_rng(0), Discriminator(speaker.token_count).to(speaker.device)
+    learnt, unseen = (
+        Exchanges([[*map(speaker.encode, talk)] for talk in talks], random, 1)
+        for talks in (training, tested)
+    )
+    optimiser = torch.optim.Adam(judge.parameters(), 2e-3)
+    for _ in range(lessons):
+        judge.lesson(optimiser, speaker, *learnt.draw(128))
+    histories, human = unseen.draw(10 * lessons)
+    return {
+        "discriminator_accuracy": judge.accuracy(speaker, histories, human),
+        "distinct_bigrams": distinct(map(speaker.decode, speaker.sample(histories)), 2),
+    }
+
+
+def _dialogue(lab: Lab) -> Measures:
+    start, small = likelihood_run(lab, "likelihood"), {"batch": 8} if lab.quick else {}
+    tuned = lab.train("seqgan", "seqgan", CORPUS, init=start, turns=_DIALOGUE_TURNS, settings=small)
+    training, tested = chat_lessons(load_domain(lab.domain(CORPUS))).training, tested_talks(lab)
+    return {
+        (f"dialogue: {row}", metric): value
+        for row, speaker in _speakers(lab, start, tuned).items()
+        for metric, value in (
+            speaker.measure(tested)
+            | fresh_accuracy(speaker, training, tested, 1 if lab.quick else 400)
+        ).items()
+    }
+
+
+STUDY = Study(
+    trials={"dialogue": _dialogue, "oracle": _synthetic},
+    seeds=1,
+    corpora=CORPORA,
+    source="Yu et al. 2017, the training log in LantaoYu/SeqGAN",
+    published={
+        ("oracle: likelihood", "nll"): 9.07,
+        ("oracle: SeqGAN", "nll"): 8.68,
+        ("oracle: gain", "nll"): 0.39,
+    },
+    differences=[],
+)

@@ -1,0 +1,1 @@
+"""Chat models: learnt by likelihood, then tuned by rewards."""
