@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from duologue.domain.scaffold import init as init
     from duologue.errors import InputError as InputError
     from duologue.evaluate.assessment import assess as assess
-    from duologue.evaluate.chat.self_play import selfchat as selfchat
+    from duologue.evaluate.chat.selfchat import selfchat as selfchat
     from duologue.evaluate.checking import check as check
     from duologue.evaluate.corpus.scoring import score as score
     from duologue.evaluate.grading import judge as judge
@@ -53,7 +53,7 @@ _HOMES = {
     "read_dialogues": "domain.jsonl",
     "reproduce": "experiments.reproduction",
     "score": "evaluate.corpus.scoring",
-    "selfchat": "evaluate.chat.self_play",
+    "selfchat": "evaluate.chat.selfchat",
     "serve": "web.serving",
     "simulate": "evaluate.simulation",
     "train": "learn.training",
