@@ -1,5 +1,6 @@
 """Transcripts: what was said, heard and done."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec import Struct
@@ -63,3 +64,10 @@ class Dialogue(Struct, omit_defaults=True, forbid_unknown_fields=True, kw_only=T
     error: str = ""
     meta: dict[str, Any] = {}
     """Where it comes from: the players, the seed and the noise, or a corpus's own notes."""
+
+
+def take_as_heard(dialogues: Iterable[Dialogue]) -> None:
+    """Put what the system heard in place of what the user said, since it replied to that."""
+    for turn in (turn for dialogue in dialogues for turn in dialogue.turns):
+        if turn.user.heard is not None:
+            turn.user.acts, turn.user.heard = turn.user.heard, None

@@ -12,7 +12,7 @@ from torch import Tensor
 from duologue.agents.registry import Agent
 from duologue.agents.saved import saved_values
 from duologue.agents.systems.policy import PREFIX, load_policy
-from duologue.domain.dialogues import Dialogue
+from duologue.domain.dialogues import Dialogue, take_as_heard
 from duologue.domain.splits import hold_out
 from duologue.engine.catalog import Catalog
 from duologue.engine.observing import join, observe, recorded_moves
@@ -92,7 +92,5 @@ def _demonstrate(setup: Setup, system: Agent, count: int) -> list[Dialogue]:
             if played.errors:
                 raise InputError(f"a demonstration failed: {played.errors[min(played.errors)]}")
             dialogues += played
-    for turn in (turn for dialogue in dialogues for turn in dialogue.turns):
-        if turn.user.heard is not None:
-            turn.user.acts, turn.user.heard = turn.user.heard, None
+    take_as_heard(dialogues)
     return dialogues

@@ -137,10 +137,7 @@ class Trainee:
         return self.tuning.kl_tie * choices.cross_entropy(start)
 
     def descend(self, loss: Tensor) -> None:
-        self.optimiser.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
-        nn.utils.clip_grad_norm_(self.optimiser.param_groups[0]["params"], 1.0, foreach=True)
-        self.optimiser.step()
+        descend(self.optimiser, loss)
 
     def kept(self) -> dict[str, nn.Module]:
         """What a checkpoint holds besides the policy."""
@@ -159,6 +156,13 @@ class Trainee:
         load_optimiser(self.optimiser, run.load(f"{self.name}_optimiser.")[0])
         for part, module in self.kept().items():
             load_arrays(module, run.load(f"{self.name}_{part}.")[0], run.folder)
+
+
+def descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
+    optimiser.zero_grad()
+    loss.backward()  # type: ignore[no-untyped-call]
+    nn.utils.clip_grad_norm_(optimiser.param_groups[0]["params"], 1.0, foreach=True)
+    optimiser.step()
 
 
 def generalised_advantages(

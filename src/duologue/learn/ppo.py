@@ -1,6 +1,6 @@
-"""Proximal policy optimisation (Schulman et al. 2017) of a system, from the judge's reward."""
+"""Proximal policy optimisation (Schulman et al. 2017) of a system, and its forerunners."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from duologue.engine.judge import PASS_REWARD
 from duologue.engine.observing import INSIGHTS
 from duologue.engine.players import Absent, Player
 from duologue.learn.learner import Learner, Setup, Step
-from duologue.learn.on_policy import ActorCritic, Decision, Trainee, Tuning
+from duologue.learn.on_policy import ActorCritic, Decision, Trainee, Tuning, generalised_advantages
 from duologue.learn.rollout import Dialogues
 from duologue.nn.hardware import side_by_side
 from duologue.nn.policies import Shape, View, make_policy
@@ -26,7 +26,7 @@ class Settings(Shape, Tuning):
 class Rollout(NamedTuple):
     decisions: list[Decision]
     advantages: np.ndarray
-    returns: np.ndarray
+    returns: np.ndarray | None
 
 
 class PPO(Learner):
@@ -74,9 +74,10 @@ class PPO(Learner):
             rewards.append((feedback.reward + shaping * feedback.progress - cost) / PASS_REWARD)
             ends.append(feedback.ended)
             decisions.append(self.decide())
-        return Rollout(
-            decisions, *self.system.estimate(decisions, np.stack(rewards), np.stack(ends))
-        )
+        return self.estimate(decisions, np.stack(rewards), np.stack(ends))
+
+    def estimate(self, decisions: list[Decision], rewards: np.ndarray, ends: np.ndarray) -> Rollout:
+        return Rollout(decisions, *self.system.estimate(decisions, rewards, ends))
 
     def decide(self) -> Decision:
         view = View.of(self.dialogues.observe(), self.setup.device)
@@ -87,3 +88,26 @@ class PPO(Learner):
 
     def resume(self, run: Run) -> None:
         self.system.resume(run)
+
+
+_UNLIMITED = 1e9
+_PLAIN = Settings(epochs=1, clip=_UNLIMITED, max_kl=_UNLIMITED, gae_lambda=1.0)
+
+
+class A2C(PPO):
+    """Advantage actor-critic: one pass, with no limit on how far the policy moves."""
+
+    defaults = replace(_PLAIN, horizon=5)
+
+
+class Reinforce(PPO):
+    """Williams 1992: the returns of finished dialogues, less their mean, and no critic."""
+
+    defaults = replace(_PLAIN, dialogues=256, horizon=32)
+
+    def estimate(self, decisions: list[Decision], rewards: np.ndarray, ends: np.ndarray) -> Rollout:
+        nothing = np.zeros((len(decisions), ends.shape[1]), np.float32)
+        returns, _ = generalised_advantages(rewards, nothing, ends, self.settings)
+        finished = np.logical_or.accumulate(ends[::-1])[::-1]
+        baseline = returns[finished].mean() if finished.any() else 0
+        return Rollout(decisions, (returns - baseline) * finished, None)

@@ -16,6 +16,7 @@ from duologue.agents.registry import Role
 from duologue.learn.joint import Experience, Joint
 from duologue.learn.learner import Setup
 from duologue.learn.on_policy import ActorCritic, Decision, Trainee, Tuning
+from duologue.learn.value.update import q_error
 from duologue.nn.choices import Choices
 
 _SCALE = 0.01
@@ -38,9 +39,7 @@ class QTrainee(Trainee):
         ):
             decision, target = self.replay[index]
             choices, value, loss = self.assess(decision)
-            regret = choices.total(factor.amax(0) for factor in choices.factors)
-            q = value + _SCALE * (choices.log_probability(decision.moves) - regret)
-            error = nn.functional.mse_loss(q, target)
+            error = q_error(choices, value, decision.moves, target, _SCALE)
             self.descend(error + loss)
         return {f"{self.name}_q_error": error.item()}
 

@@ -72,7 +72,7 @@ class SlotPolicy(Policy):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.encode = nn.Linear(SLOT_FEATURES, shape.slot_width, bias=False)  # padding stays zero
-        self.summarise = _two_layers(shape.slot_width + DIALOGUE_FEATURES, shape.width)
+        self.summarise = two_layers(shape.slot_width + DIALOGUE_FEATURES, shape.width)
         self.broadcast = nn.Linear(shape.width, shape.slot_width)
         self.main_head = _quiet_head(shape.width, len(MAIN_MOVES), 0)
         self.slot_head = _quiet_head(shape.slot_width, len(SLOT_MOVES), 1)
@@ -99,7 +99,7 @@ class FlatPolicy(Policy):
         self.register_buffer("layout", torch.tensor([zlib.crc32(repr(names).encode())]))
         self.services = len(names)
         inputs = slots * SLOT_FEATURES + DIALOGUE_FEATURES + self.services
-        self.summarise = _two_layers(inputs, shape.width)
+        self.summarise = two_layers(inputs, shape.width)
         self.main_head = _quiet_head(shape.width, len(MAIN_MOVES), 0)
         self.slot_head = _quiet_head(shape.width, len(SLOT_MOVES) * slots, slots)
 
@@ -114,7 +114,7 @@ def make_policy(shape: Shape, domain: Domain) -> Policy:
     return FlatPolicy(shape, domain) if shape.network == "flat" else SlotPolicy(shape)
 
 
-def _two_layers(inputs: int, width: int) -> nn.Module:
+def two_layers(inputs: int, width: int) -> nn.Module:
     return nn.Sequential(
         nn.Linear(inputs, width), nn.ReLU(True), nn.Linear(width, width), nn.ReLU(True)
     )

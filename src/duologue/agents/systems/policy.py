@@ -37,9 +37,13 @@ class PolicyPlayer:
             respond(side, rows, *(moves.numpy(force=True) for moves in choices.likeliest()))
 
 
-def load_policy(run: Run, domain: Domain) -> Policy:
+def check_features(run: Run) -> None:
     if run.config.versions.get("features") != str(features.VERSION):
         raise InputError(f"{run.folder} was trained on other features than this version's")
+
+
+def load_policy(run: Run, domain: Domain) -> Policy:
+    check_features(run)
     policy, arrays = make_policy(saved_settings(Shape, run), domain), run.load(PREFIX)[0]
     if isinstance(policy, FlatPolicy) and arrays.get("layout") != policy.layout.numpy():
         raise InputError(
