@@ -31,6 +31,17 @@ def labelled(path: Path | None, without: Collection[str] = ()) -> list[Dialogue]
     ]
 
 
+def worded(domain: Domain, split: str, without: Collection[str] = ()) -> list[Dialogue]:
+    """The split's dialogues in which the system has words, with or without acts."""
+    path = split_file(domain, split)
+    return [
+        dialogue
+        for dialogue in (read_dialogues(path) if path else ())
+        if any(turn.system.text for turn in dialogue.turns)
+        and not (without and services_of(dialogue) & set(without))
+    ]
+
+
 def services_of(dialogue: Dialogue) -> set[str]:
     acts = (act for turn in dialogue.turns for act in (*turn.user.acts, *turn.system.acts))
     tasks = dialogue.goal.tasks if dialogue.goal else ()
@@ -54,16 +65,20 @@ def has_lessons(domain: Domain) -> bool:
 def lessons(domain: Domain, without: Collection[str] = ()) -> Lessons:
     """What to learn from and what to choose a model on. The test split is never read."""
     train, val = (labelled(split_file(domain, split), without) for split in ("train", "val"))
-    if train and val:
-        return Lessons(train, val, f"{domain.name}: trained on train, chosen on val")
-    if len(only := train or val) < 2:
+    if len(train) + len(val) < 2:
         raise InputError(
             f"{domain.name} has no dialogues to learn from; put some, with goals and acts, in its "
             "dialogues/train.jsonl, or import a corpus"
         )
+    return divided(domain, train, val)
+
+
+def divided(domain: Domain, train: list[Dialogue], val: list[Dialogue]) -> Lessons:
+    if train and val:
+        return Lessons(train, val, f"{domain.name}: trained on train, chosen on val")
     name = "train" if train else "val"
     source = f"{domain.name}: trained on {name}, chosen on a held-out tenth of it"
-    return Lessons(*hold_out(only), source)
+    return Lessons(*hold_out(train or val), source)
 
 
 def hold_out(dialogues: list[Dialogue]) -> tuple[list[Dialogue], list[Dialogue]]:

@@ -9,6 +9,7 @@ from ruamel.yaml import YAML
 
 from duologue.corpora.corpus import write_folder
 from duologue.corpora.download import Download
+from duologue.corpora.multiwoz.delexicalised import convert_text
 from duologue.corpora.multiwoz.dialogues import convert_dialogue
 from duologue.corpora.multiwoz.goals import candidate_links, convert_goal
 from duologue.corpora.multiwoz.lexicon import Lexicon
@@ -20,6 +21,7 @@ from duologue.corpora.summary import ImportSummary
 from duologue.corpora.writing import write_table
 from duologue.domain.dialogues import Dialogue
 from duologue.domain.goals import Goal
+from duologue.domain.jsonl import write_dialogues
 
 _CREDIT = "MultiWOZ (Budzianowski et al. 2018)"
 
@@ -38,6 +40,12 @@ def write_domain(download: Download, folder: Path, summary: ImportSummary) -> No
             records = split.decode(DialogueRecord, summary)
             splits[name] = [convert_dialogue(id, record, lexicon, skip) for id, record in records]
             own = [dialogue.goal for dialogue in splits[name]]
+        elif name == "train" and split.is_delexicalised:
+            # Written apart from the splits with acts, which decide what the schema says of them.
+            records = split.decode(DialogueRecord, summary)
+            texts = [convert_text(id, record, lexicon) for id, record in records]
+            summary.dialogues[name] = write_dialogues(folder / "dialogues/train.jsonl.gz", texts)
+            own = [dialogue.goal for dialogue in texts]
         else:
             summary.skip(split.place, f"{name} split", "splits without acts give no dialogues")
             own = [convert_goal(r.goal, lexicon) for _, r in split.decode(GoalRecord, summary)]

@@ -62,7 +62,14 @@ class Split:
 
     @property
     def has_acts(self) -> bool:
-        return any(b'"dialog_act"' in bytes(raw) for raw in list(self.records.values())[:50])
+        return self._has_key(b'"dialog_act"')
+
+    @property
+    def is_delexicalised(self) -> bool:
+        return self._has_key(b'"db_pointer"')
+
+    def _has_key(self, key: bytes) -> bool:
+        return any(key in bytes(raw) for raw in list(self.records.values())[:50])
 
     def decode(self, shape: type[T], summary: ImportSummary) -> Iterator[tuple[str, T]]:
         for name, raw in self.records.items():

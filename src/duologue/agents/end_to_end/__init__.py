@@ -1,0 +1,1 @@
+"""Systems that answer words with words."""

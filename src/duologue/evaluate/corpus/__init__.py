@@ -1,0 +1,1 @@
+"""Scoring replies to the turns of a corpus."""

@@ -1,0 +1,23 @@
+"""Latent actions from an auto-encoder of replies, on MultiWOZ and in live play."""
+
+from duologue.experiments.studies._end_to_end import DIFFERENCES, MULTIWOZ, before_and_after_play
+from duologue.experiments.study import Lab, Measures, Study
+
+
+def _lava(lab: Lab) -> Measures:
+    return before_and_after_play(lab, "lava", encoding_epochs=4, rl_epochs=2)
+
+
+STUDY = Study(
+    trials={"lava": _lava},
+    seeds=1,
+    corpora=MULTIWOZ,
+    source="Lubis et al. 2020, as scored by Nekvinda and Dušek 2021",
+    published={
+        ("lava", "inform"): 0.959,
+        ("lava", "success"): 0.935,
+        ("lava", "bleu"): 0.108,
+        ("lava", "distinct_words"): 176,
+    },
+    differences=DIFFERENCES,
+)

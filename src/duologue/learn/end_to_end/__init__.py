@@ -1,0 +1,1 @@
+"""Learning to answer words with words."""
