@@ -19,14 +19,20 @@ from duologue.learn.supervised import descend
 
 _BATCH = 64
 """Dialogues of each kind."""
+_DISCOUNT = 0.99
+_TURN_SPREAD = SPREAD / 4
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(Weighted):
     width: Annotated[int, Field(ge=1, le=1024)] = 32
     learning_rate: Positive = 3e-3
-    decay: Weight = 0.01
-    """Keeps it too simple to dwell on how people and simulated users differ."""
+    decay: Weight = 0.02
+    broken_off: Annotated[float, Field(ge=0, lt=1)] = 0.5
+    """The share of its negative examples that are people's dialogues, cut short.
+
+    Style alone gives a learner's dialogues away, so these are what teach it that endings matter.
+    """
 
 
 class Scorer(nn.Module):
@@ -56,24 +62,27 @@ class Adversarial(Learned):
         )
         super().__init__(setup, settings, network, optimiser)
         self.people, self.played = _people(setup, source), list[Episodes]()
+        self.broken_off = self.people.cut_short(self.random)
 
     def scores(self, episodes: Episodes) -> Tensor:
         raise NotImplementedError
+
+    def sample(self, episodes: Episodes) -> Tensor:
+        return self.scores(episodes[self.random.integers(len(episodes), size=_BATCH)])
 
     def learn(self, done: float) -> dict[str, float]:
         if sum(map(len, self.played)) < _BATCH // 4:
             return {}
         played, self.played = Episodes.join(self.played), []
+        softplus, share = nn.functional.softplus, self.settings.broken_off
         for _ in range(-(-len(played) // (2 * _BATCH))):
-            human, own = (
-                self.scores(each[self.random.integers(len(each), size=_BATCH)])
-                for each in (self.people, played)
-            )
-            softplus = nn.functional.softplus
-            descend(self.optimiser, softplus(-human).mean() + softplus(own).mean())
-        self.network.moments[0], self.network.moments[1] = own.mean().item(), own.std().item() + 0.1
-        told = (human > 0).float().mean() + (own < 0).float().mean()
-        return {"accuracy": told.item() / 2}
+            human, own, cut = map(self.sample, (self.people, played, self.broken_off))
+            fakes = (1 - share) * softplus(own).mean() + share * softplus(cut).mean()
+            descend(self.optimiser, softplus(-human).mean() + fakes)
+        with torch.no_grad():
+            own = self.scores(played)
+            self.network.moments = torch.stack([own.mean(), own.std() + 0.1])
+        return {"accuracy": ((human > 0).float().mean() + (own < 0).float().mean()).item() / 2}
 
 
 class DialogueScorer(Scorer):
@@ -106,8 +115,6 @@ class Discriminator(Adversarial):
 
 
 class TurnScorer(Scorer):
-    DISCOUNT = 0.99
-
     def __init__(self, width: int) -> None:
         super().__init__()
         self.worth, self.potential = (
@@ -116,12 +123,12 @@ class TurnScorer(Scorer):
         )
 
     def forward(self, turns: Tensor, following: Tensor) -> Tensor:
-        later = self.DISCOUNT * self.potential(following) * (1 - turns[:, -1:])
+        later = _DISCOUNT * self.potential(following) * (1 - turns[:, -1:])
         return (self.worth(turns) + later - self.potential(turns[:, :STATE]))[:, 0]
 
 
 class GDPL(Adversarial):
-    """It pays every turn g(s, a) + γh(s′) − h(s) (Takanobu et al. 2019)."""  # noqa: RUF002
+    """It pays each turn its worth, plus the gain in a state's potential (Takanobu et al. 2019)."""
 
     kind = TurnScorer
 
@@ -133,7 +140,7 @@ class GDPL(Adversarial):
     def pay(self, exchange: Exchange) -> Floats:
         self.played.append(exchange.finished)
         scores = self.network(self.tensor(exchange.turns), self.tensor(exchange.following))
-        return SPREAD / 4 * self.network.standardise(scores)
+        return _TURN_SPREAD * self.network.standardise(scores)
 
 
 def _people(setup: Setup, source: str) -> Episodes:

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from duologue.domain.dialogues import Dialogue
 from duologue.domain.goals import Goal, GoalTask
+from duologue.domain.verdicts import Ending
 from duologue.engine.catalog import Catalog
-from duologue.engine.codes import BYE, THANK
 from duologue.engine.features import DIALOGUE_FEATURES, SLOT_FEATURES
 from duologue.engine.moves import MAIN_MOVES, SLOT_MOVES
 from duologue.engine.observing import observe, recorded_moves
@@ -25,6 +25,7 @@ from duologue.learn.rollout import Floats
 from duologue.learn.supervised import turns_of
 
 LEAVING = 6
+_OF_OWN_ACCORD = (None, Ending.GOODBYE, Ending.GAVE_UP)
 STATE = DIALOGUE_FEATURES + SLOT_FEATURES
 """How many of a turn's features, from the first, are known before the reply."""
 FEATURES = STATE + len(MAIN_MOVES) + len(SLOT_MOVES) * SLOT_FEATURES + 1
@@ -40,8 +41,6 @@ class Sight(NamedTuple):
     @classmethod
     def of(cls, side: Side, rows: Ints) -> "Sight":
         seen = observe(side, rows)
-        # People leave with thanks where simulators say goodbye, which is no fault of the system's.
-        seen.whole[:, LEAVING] = side.views["heard_intents"][rows] & (1 << BYE | 1 << THANK) != 0
         pooled = np.ones(seen.slots.shape[1], np.float32) @ seen.slots
         return cls(np.concatenate([seen.whole, np.log1p(pooled)], 1), seen.slots)
 
@@ -71,6 +70,15 @@ class Episodes:
     def owners(self) -> Ints:
         return np.repeat(np.arange(len(self)), self.lengths)
 
+    def cut_short(self, random: np.random.Generator) -> "Episodes":
+        """Each dialogue as if it had broken off at some turn."""
+        lengths = random.integers(np.maximum(self.lengths - 1, 1)) + 1
+        stops = np.cumsum(self.lengths) - self.lengths + lengths
+        turns = self.turns[np.arange(len(self.turns)) < stops[self.owners]]
+        last = np.cumsum(lengths) - 1
+        turns[last, -1], turns[last, LEAVING] = 1, 0
+        return Episodes(turns, lengths)
+
     @classmethod
     def join(cls, parts: Sequence["Episodes"] = ()) -> "Episodes":
         turns = [np.zeros((0, FEATURES), np.float32), *(part.turns for part in parts)]
@@ -93,7 +101,11 @@ class Episodes:
         owner = np.concatenate(owners)
         lengths = np.bincount(owner, minlength=len(dialogues))
         ordered = np.concatenate(turns)[np.argsort(owner, kind="stable")]
-        ordered[np.cumsum(lengths)[lengths > 0] - 1, -1] = 1
+        last = np.cumsum(lengths)[lengths > 0] - 1
+        ordered[last, -1] = 1
+        # People often leave without the goodbye that a simulated user always says.
+        left = np.array([each.ending in _OF_OWN_ACCORD for each in dialogues], np.bool_)
+        ordered[last, LEAVING] = left[lengths > 0]
         return cls(ordered, lengths)
 
 
