@@ -19,10 +19,10 @@ from duologue.domain.dialogues import Call
 from duologue.domain.goals import Goal, GoalTask
 from duologue.domain.schema import Domain
 from duologue.domain.values import tidy
-from duologue.engine.backend import Backend, new_call, transact
+from duologue.engine.backend import Backend, CodedCall, new_call, take_effect, transact
 from duologue.engine.bits import members
 from duologue.engine.codes import NOTHING
-from duologue.engine.jit import Kernel
+from duologue.engine.jit import Kernel, helper
 from duologue.engine.players import Side
 from duologue.engine.records import Ints
 from duologue.engine.speech import MAX_ACTS, put
@@ -152,13 +152,37 @@ class SystemTurn(_Turn):
         outputs = {name: details.pop(name) for name in task_spec.answers if call.ok}
         return Call(spec.name, task_spec.name, details, row, bool(call.ok), outputs, replace)
 
+    def record(self, call: Call) -> None:
+        """Note a transaction that was made elsewhere, with its own result and outputs."""
+        codec = self._side.codec
+        number = codec.catalog.services[call.service]
+        if number == NOTHING:
+            raise InputError("a transaction needs a service")
+        task, row = codec.transaction(number, call.task), codec.row(number, call.entity)
+        head = np.array([number, task, row, call.replaces, self.number, call.ok], np.int64)
+        coded = codec.encode_values(number, call.values | call.outputs)
+        _record(self._view.backend, head, np.array([*coded.items()], np.int64).ravel())
 
-@Kernel
-def _transact(world: World, backend: Backend, head: Ints, values: Ints) -> None:
+
+@helper
+def _filled_call(backend: Backend, head: Ints, values: Ints) -> CodedCall:
     call = new_call(backend, head[0], head[1], head[2], head[3] == 1)
     for index in range(0, len(values), 2):
         put(call.values, values[index], values[index + 1])
-    transact(world, backend, call, head[4])
+    return call
+
+
+@Kernel
+def _transact(world: World, backend: Backend, head: Ints, values: Ints) -> None:
+    transact(world, backend, _filled_call(backend, head, values), head[4])
+
+
+@Kernel
+def _record(backend: Backend, head: Ints, values: Ints) -> None:
+    call = _filled_call(backend, head, values)
+    call.ok = head[5] == 1
+    if call.ok:
+        take_effect(backend, call, head[4])
 
 
 class PlainPlayer:
@@ -189,15 +213,15 @@ class PlainPlayer:
                 acts: Iterable[Any] = [reply] if isinstance(reply, Act | str) else reply or ()
                 side.say(row, islice(acts, MAX_ACTS + 1))  # a generator may never end
             except (Exception, SystemExit) as error:
-                side.fail(row, self._describe(error))
+                side.fail(row, describe_error(self._agent, error))
 
-    def _describe(self, error: BaseException) -> str:
-        """The error, at the last line of the agent's own code that it passed through."""
-        frames = traceback.walk_tb(error.__traceback__)
-        own = [
-            f" ({frame.f_code.co_filename}:{line})"
-            for frame, line in frames
-            if frame.f_globals.get("__name__") == self._agent.__module__
-        ]
-        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
-        return f"{self._agent.__name__}: {kind}{tidy(str(error))}{own[-1] if own else ''}"
+
+def describe_error(agent: type, error: BaseException) -> str:
+    """The error, at the last line of the agent's own code that it passed through."""
+    own = [
+        f" ({frame.f_code.co_filename}:{line})"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__") == agent.__module__
+    ]
+    kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+    return f"{agent.__name__}: {kind}{tidy(str(error))}{own[-1] if own else ''}"
