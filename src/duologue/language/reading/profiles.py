@@ -1,0 +1,213 @@
+"""What the schema and the tables show of each slot: the words for it, and what its values are like."""
+
+import re
+from datetime import date
+from functools import cached_property
+
+import numpy as np
+
+from duologue.domain.schema import Kind, Match, Service, Slot
+from duologue.domain.values import format_magnitude, is_currency, magnitude, parse_number
+from duologue.language.reading.english import CONCEPTS, HINT, NOUN, PLAIN, VERB, forms, name_words
+from duologue.language.reading.literals import MONEY, Literal
+from duologue.language.reading.text import squash
+
+FEW = 5000
+"""A slot with more values than this is not studied value by value."""
+_SAMPLE = 200
+_UNITS = (
+    ("minutes", "minute", "mins", "min"),
+    ("hours", "hour", "hrs", "hr"),
+    ("km", "kilometres", "kilometers"),
+    ("kg", "kilos", "kilograms"),
+    ("g", "grams"),
+    ("m", "metres", "meters"),
+    ("cm", "centimetres", "centimeters"),
+    ("miles", "mile", "mi"),
+    ("%", "percent"),
+)
+_LEAD_INS = re.compile(r"^((the|a|an|whether|if|there|is|are|it|has|have|its) )+")
+
+
+def shape(text: str) -> str:
+    """
+    >>> shape("CB2 1AB"), shape("01223 412299"), shape("a@b.org")
+    ('mixed6', 'digits11', 'email')
+    """
+    if "@" in text or re.match(r"https?:|www\.", text):
+        return "email" if "@" in text else "link"
+    key = squash(text).replace(".", "")
+    return f"{'digits' if key.isdigit() else 'letters' if key.isalpha() else 'mixed'}{len(key)}"
+
+
+class SlotProfile:
+    def __init__(self, service: Service, slot: Slot) -> None:
+        self.name, self.kind, self.spec = slot.name, slot.kind, slot
+        self.column = service.table.columns.get(slot.name) if service.table else None
+        tasks = service.tasks.values()
+        self.is_name = slot.name == service.name_slot
+        self.is_input = self.is_name or any(slot.name in task.inputs for task in tasks)
+        self.is_detail = self.is_input and not self.column
+        self.is_output = not self.is_input and not self.column
+        self.is_answer = any(slot.name in task.answers for task in tasks)
+        self.bounded = slot.match != Match.EQUAL
+        self.values = (*(self.column.values if self.column else ()), *slot.values)
+        self.concepts = self._find_concepts()
+        sample = self.values[:: len(self.values) // _SAMPLE + 1]
+        numbers = [number for text in sample if (number := parse_number(text))]
+        units = [number.unit for number in numbers if number.unit]
+        self.unit = max(dict.fromkeys(units), key=units.count, default="")
+        measured = len(units) > len(sample) / 2 and units.count(self.unit) > len(units) / 2
+        self.numeric = slot.kind == Kind.NUMBER or (measured and not slot.kind.ordered)
+        """Its values are amounts, though perhaps kept as text."""
+        if not self.numeric:
+            self.unit = ""
+        elif not self.unit and (noted := re.search(r"\((.{1,12})\)", slot.name)):
+            self.unit = noted[1].lower()
+        priced = "price" in self.concepts and (self.numeric or bool(numbers))
+        self.money = priced or is_currency(self.unit) or self.unit.startswith("pound")
+        self.money |= self.numeric and bool(re.search("money|amount|balance|salary", self._about))
+        self.numeric |= priced
+        if slot.pattern:
+            sample = (slot.pattern.replace("#", "1").replace("?", "A"),)
+        coded = [text for text in sample if text.count(" ") < 4 and re.search(r"[\d@]|://", text)]
+        codes = len(coded) > len(sample) / 2 and not (self.numeric or slot.kind.ordered)
+        self.shapes = {*map(shape, coded)} if codes and "address" not in self.concepts else set()
+        self.identifies = bool(self.shapes and self.column and not self.concepts - {"id"})
+        """It is a code by which a row without a name is known."""
+
+    @property
+    def _about(self) -> str:
+        return " ".join(name_words(f"{self.name} {self.spec.description}"))
+
+    def _find_concepts(self) -> set[str]:
+        """The name says most. The description counts where the name says nothing."""
+        for about in (" ".join(name_words(self.name)), self._about):
+            found = {
+                name
+                for name, concept in CONCEPTS.items()
+                if concept.named.search(about) and self.kind in (concept.kinds or Kind)
+            }
+            if found - {"time"} or self.is_name:
+                break
+        if found & {"postcode", "reference", "phone"}:
+            found -= {"id"}
+        return set() if self.is_name else found
+
+    def phrases(self, service_words: set[str]) -> dict[str, float]:
+        """The ways to speak of the slot, each with how surely it does."""
+        found: dict[str, float] = {}
+        named = name_words(re.sub(r"\(.*\)", "", self.name)) or name_words(self.name)
+        described = name_words(self.spec.description)
+        for words, weight in ((described, HINT if len(described) > 5 else VERB), (named, VERB)):
+            content = [word for word in words if word not in PLAIN and word not in service_words]
+            if self.kind == Kind.YESNO and (words is named or len(content) == 1):
+                weight = NOUN
+            for word in content:
+                found |= dict.fromkeys(forms(word), weight)
+        if len(named) == 1 and named[0] not in PLAIN:
+            found[named[0].removesuffix("s")] = NOUN
+        for words in (named, described, [word for word in named if word not in service_words]):
+            if phrase := _LEAD_INS.sub("", " ".join(words)):
+                found[phrase] = NOUN
+        for concept in sorted(self.concepts):
+            for phrase, weight in CONCEPTS[concept].phrases.items():
+                own = phrase in found and len(named) > 1 and phrase not in PLAIN
+                found[phrase] = max(weight, found[phrase]) if own else weight
+        if named == ["time"] or (named[0:] and len(named) == 1 and not self.concepts):
+            found[named[0]] = NOUN
+        if self.unit and not self.money:
+            same = next((group for group in _UNITS if self.unit in group), (self.unit,))
+            found |= {unit: max(VERB, found.get(unit, 0)) for unit in same}
+        return found
+
+    @cached_property
+    def sizes(self) -> dict[float, str]:
+        """The domain's own spelling of each amount, time or date."""
+        kind = self.kind if self.kind.ordered else Kind.NUMBER
+        many = self.kind.ordered and len(self.values) > FEW  # any spelling of those will do
+        texts = reversed(self.values[:_SAMPLE] if many else self.values)
+        return {size: text for text in texts if (size := magnitude(kind, text)) is not None}
+
+    @cached_property
+    def words_of_values(self) -> list[tuple[str, set[str]]]:
+        return [(value, set(re.findall(r"[^\W_]+", value.lower()))) for value in self.values[:FEW]]
+
+    @cached_property
+    def name_words(self) -> set[str]:
+        return set().union(*(words for _, words in self.words_of_values)) - PLAIN
+
+    @cached_property
+    def _range(self) -> tuple[float, float]:
+        return min(self.sizes, default=0), max(self.sizes, default=0)
+
+    def size_of(self, literal: Literal) -> float | None:
+        """The likeliest reading of a literal as a value of this slot, if it can be one."""
+        sizes = literal.sizes
+        if self.kind == Kind.TIME and literal.kind == "number" and not literal.unit:
+            hour, minute = divmod(round(sizes[0] * 100) if sizes[0] < 25 else sizes[0], 100)
+            if not (0 <= hour <= 24 and minute < 60):
+                return None
+            sizes = (hour * 60 + minute, hour * 60 + minute + 720)[: 1 + (hour < 12)]
+        elif literal.kind == "number":
+            if not self.numeric or (literal.unit == MONEY and not self.money):
+                return None
+            if literal.unit == "hours" and self.unit in _UNITS[0]:
+                sizes = (round(sizes[0] * 60),)
+        elif literal.kind != self.kind:
+            return None
+        elif self.kind == Kind.DATE and (day := date.fromordinal(int(sizes[0]))).year == 4:
+            first, last = (date.fromordinal(int(end) or 730120).year for end in self._range)
+            years = [y for y in range(first, last + 1) if y % 4 == 0 or day != date(4, 2, 29)]
+            sizes = tuple(day.replace(year=year).toordinal() for year in years or [2000])
+        if len(sizes) == 1:
+            return sizes[0]
+        low, high = self._range
+        if self.kind == Kind.TIME:
+            return next((size for size in sizes if low - 60 <= size <= high + 60), sizes[0])
+        return next((size for size in sizes if size in self.sizes), sizes[0])
+
+    def is_plausible(self, size: float) -> bool:
+        return self._range[0] <= size <= self._range[1]
+
+    def spell(self, size: float, said: str) -> str:
+        return self.sizes.get(size) or (
+            format_magnitude(self.kind, size) if self.kind.ordered else said
+        )
+
+    def spell_code(self, said: str) -> str:
+        """With the pattern's own spacing, if it fills the pattern."""
+        pattern, marks = self.spec.pattern, [mark for mark in said if mark.isalnum()]
+        places = [mark.isalnum() or mark in "#?" for mark in pattern]
+        if sum(places) != len(marks) or all(places):
+            return said
+        return "".join(
+            marks.pop(0) if free else mark for mark, free in zip(pattern, places, strict=True)
+        )
+
+
+class ServiceProfile:
+    def __init__(self, service: Service) -> None:
+        self.name, self.spec = service.name, service
+        self.slots = {name: SlotProfile(service, slot) for name, slot in service.slots.items()}
+        self.name_slot = service.name_slot or ""
+        self.searches = [task.name for task in service.tasks.values() if not task.transaction]
+        self.transactions = [task.name for task in service.tasks.values() if task.transaction]
+        self.needs_name = bool(self.name_slot and service.table and len(service.table) > 1)
+        self.address = next((s.name for s in self.slots.values() if "address" in s.concepts), "")
+
+    @cached_property
+    def _rows(self) -> dict[str, list[int]]:
+        rows: dict[str, list[int]] = {}
+        if self.name_slot and (column := self.slots[self.name_slot].column):
+            for row in np.flatnonzero(column.cells >= 0).tolist():
+                rows.setdefault(column[row], []).append(row)
+        return rows
+
+    def cells(self, name: str, slot: str) -> list[str]:
+        """What the first rows of this name hold."""
+        column = self.slots[slot].column
+        if not column:
+            return []
+        rows = [0] if len(column.cells) == 1 else self._rows.get(name, [])[:20]
+        return [column[row] for row in rows]

@@ -1,0 +1,191 @@
+"""Every phrase that means something in a domain, found by its letters alone."""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from duologue.domain.schema import Domain, Kind
+from duologue.language.reading import english
+from duologue.language.reading.english import COMMON, HINT, NOUN, PLAIN, VERB, forms, name_words
+from duologue.language.reading.profiles import FEW, ServiceProfile, SlotProfile
+from duologue.language.reading.text import inner_stops, squash
+
+CACHED = 1 << 16
+_ARTICLE = re.compile(r"^the (?=\S)", re.IGNORECASE | re.MULTILINE)
+_WORDS = re.compile(r"[^\W\d_]{2,}")
+
+
+@dataclass(slots=True)
+class Meaning:
+    """All that a phrase can stand for. The inner mappings are by service."""
+
+    tags: set[str] = field(default_factory=set)
+    """Its cues in `english.toml`."""
+    values: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    slots: dict[str, dict[str, float]] = field(default_factory=dict)
+    tasks: dict[str, dict[str, float]] = field(default_factory=dict)
+    services: dict[str, float] = field(default_factory=dict)
+    partial: bool = False
+    """It is only the start of a name."""
+    plural: bool = False
+
+
+class Vocabulary:
+    """A trie that is never built: keys are sorted, and each step that text takes is remembered."""
+
+    def __init__(self, domain: Domain) -> None:
+        self.services = {name: ServiceProfile(each) for name, each in domain.services.items()}
+        self.background = frozenset(re.findall(r"(?<=\w )[A-Z]\w+", domain.description))
+        """Names, such as the town's, that anyone may say in passing."""
+        self.unbroken: set[str] = set()
+        self._cues: dict[str, Meaning] = {}
+        self._texts: list[str] = [" ".join(COMMON), domain.description]
+        self._values: list[tuple[str, str, dict[str, str], bool]] = []
+        for tag, phrases in english.CUES.items():
+            for phrase in phrases:
+                self._cue(phrase).tags.add(tag)
+        for service in self.services.values():
+            self._add_service(service)
+        self._keys = sorted({*self._cues}.union(*(keys for _, _, keys, _ in self._values)))
+        self.step = lru_cache(CACHED)(self._step)
+
+    def _cue(self, phrase: str) -> Meaning:
+        self._texts.append(phrase)
+        return self._cues.setdefault(squash(phrase), Meaning())
+
+    def _add_service(self, service: ServiceProfile) -> None:
+        name, own = service.name, name_words(service.name)
+        nouns = {form for word in own for form in (word, word.removesuffix("s"), word + "s")}
+        for phrase, weight in _service_phrases(service):
+            services = self._cue(phrase).services
+            services[name] = max(weight, services.get(name, 0))
+        for task in service.spec.tasks.values():
+            for words in filter(None, (name_words(task.name), name_words(task.description))):
+                for word in set(words) - PLAIN - nouns:
+                    self._cue(word).tasks.setdefault(name, {})[task.name] = HINT
+            for words in filter(None, (name_words(task.name), name_words(task.description))):
+                for form in forms(words[0]) if task.transaction and words[0] not in PLAIN else ():
+                    cue = self._cue(form)
+                    cue.tasks.setdefault(name, {})[task.name] = NOUN
+                    cue.tags.add("done" if form.endswith("ed") else "transact")
+        for slot in service.slots.values():
+            for phrase, weight in slot.phrases(nouns).items():
+                slots = self._cue(phrase).slots.setdefault(name, {})
+                slots[slot.name] = max(weight, slots.get(slot.name, 0))
+            if slot.kind != Kind.YESNO:
+                self._add_values(name, slot)
+
+    def _add_values(self, service: str, slot: SlotProfile) -> None:
+        """Whole columns are keyed at once, which keeps a large table quick to open."""
+        values = () if slot.kind.ordered else slot.values
+        lines = "\n".join(value.replace("\n", " ") for value in values)
+        keys = squash(lines).split("\n") if values else []
+        exact = dict(zip(keys, values, strict=True))
+        if len(exact) < len(set(values)):  # values that only punctuation tells apart
+            twins = {
+                key: value for key, value in zip(keys, values, strict=True) if exact[key] != value
+            }
+            self._values.append((service, slot.name, twins, False))
+        others = {}
+        if _ARTICLE.search(lines):
+            others = dict(zip(squash(_ARTICLE.sub("", lines)).split("\n"), values, strict=True))
+        said = {word: value for value, words in slot.spec.synonyms.items() for word in words}
+        for group in english.ALIKE:
+            if value := next((exact[key] for key in map(squash, group) if key in exact), None):
+                said = dict.fromkeys(group, value) | said
+        others |= {squash(word): value for word, value in said.items()}
+        self._values.append((service, slot.name, others | exact, False))
+        if len(values) <= FEW and (slot.is_name or (slot.is_detail and slot.kind == Kind.TEXT)):
+            self._values.append((service, slot.name, _beginnings(values), True))
+        self._texts += [lines, *said]
+        self.unbroken |= inner_stops(lines)
+
+    def _step(self, key: str) -> tuple[Meaning | None, bool]:
+        """What the key means, and whether a longer one starts with it."""
+        place = bisect_left(self._keys, key)
+        following = self._keys[place : place + 2]
+        longer = any(other != key and other.startswith(key) for other in following)
+        meaning = self._meaning(key)
+        if meaning is None and len(key) > 3 and key not in COMMON and key[-1].isalpha():
+            singulars = (key[:-1], key.removesuffix("es"), key.removesuffix("ies") + "y")
+            for other in singulars if key.endswith("s") else (key + "s",):
+                if (found := self._meaning(other)) and other not in PLAIN:
+                    found.plural = key.endswith("s")
+                    found.tags = set()
+                    return found, longer
+        return meaning, longer
+
+    def _meaning(self, key: str) -> Meaning | None:
+        place = bisect_left(self._keys, key)
+        if not key or self._keys[place : place + 1] != [key]:
+            return None
+        cue = self._cues.get(key) or Meaning()
+        meaning = Meaning(cue.tags, {}, cue.slots, cue.tasks, cue.services)
+        for partial in (False, True):
+            for service, slot, keys, is_partial in self._values:
+                if is_partial == partial and key in keys:
+                    meaning.values.setdefault(service, {}).setdefault(slot, []).append(keys[key])
+                    meaning.partial = partial
+            if meaning.values or key in self._cues:
+                break
+        return meaning
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(_WORDS.findall("\n".join(self._texts).lower()))
+
+    @cached_property
+    def _by_initial(self) -> dict[tuple[str, int], list[str]]:
+        groups: dict[tuple[str, int], list[str]] = {}
+        for word in sorted(self.words, key=lambda word: (word in COMMON, word)):
+            groups.setdefault((word[0], len(word)), []).append(word)
+        return groups
+
+    def corrected(self, word: str, shortest: int) -> str:
+        """The known word that this one misspells, or else itself."""
+        if not shortest <= len(word) < 30 or word in COMMON or self.step(word)[0]:
+            return word
+        stems = (word, *(word.removesuffix(end) for end in ("s", "ed", "d", "ing", "ly", "er")))
+        if not word.isalpha() or word in self.words or not COMMON.isdisjoint(stems):
+            return word
+        slips = 1 + (len(word) > 8)
+        lengths = range(len(word) + slips, max(len(word) - slips, 4) - 1, -1)
+        alike = [each for length in lengths for each in self._by_initial.get((word[0], length), ())]
+        found = process.extractOne(word, alike, scorer=OSA.distance, score_cutoff=slips)
+        return found[0] if found else word
+
+
+def _service_phrases(service: ServiceProfile) -> Iterator[tuple[str, float]]:
+    own = name_words(service.name)
+    for phrase in (" ".join(own), *own[-1:]):
+        yield from (
+            (form, NOUN) for form in (phrase, phrase.removesuffix("s")) if form not in PLAIN
+        )
+    tasks = service.spec.tasks.values()
+    for about in (service.spec.description, *(f"{t.name} {t.description}" for t in tasks)):
+        lowered = " ".join(name_words(re.sub(r"(?<=\w )[A-Z]\w+", "", about)))
+        yield from ((word, HINT) for word in lowered.split() if word not in PLAIN)
+        for purpose in re.findall(r"\b(?:places?|things|something|somewhere) (to \w+)", lowered):
+            yield purpose, VERB
+            for thing in ("place", "places", "somewhere", "something", "things"):
+                yield f"{thing} {purpose}", NOUN
+
+
+def _beginnings(names: tuple[str, ...]) -> dict[str, str]:
+    """The first words of a name stand for it, if no other name starts so and they are unusual."""
+    found: list[tuple[str, str]] = []
+    for name in dict.fromkeys(names):
+        words = _ARTICLE.sub("", name.lower()).split()
+        for count in range(1, min(len(words), 6) + 1):
+            key = squash("".join(words[:count]))
+            unusual = not COMMON.issuperset(words[:count]) and words[count - 1] not in PLAIN
+            if len(key) > 4 and unusual:
+                found.append((key, name))
+    counts = Counter(key for key, _ in found)
+    return {key: name for key, name in found if counts[key] == 1}
