@@ -6,7 +6,7 @@ import numpy as np
 
 from duologue.agents.systems import rule
 from duologue.domain.schema import Domain, Ref
-from duologue.engine.bits import bit, first, members, size
+from duologue.engine.bits import first, members, size
 from duologue.engine.codes import BLANK, DONTCARE, NOTHING
 from duologue.engine.features import DIALOGUE_FEATURES, SLOT_FEATURES, describe, expressible
 from duologue.engine.jit import Kernel, helper
@@ -93,10 +93,11 @@ def _spell(schema: Schema, view: SystemView, compound: bool, action: int) -> rul
         return main, 0, 0, 0, 0
     frame, room = view.frames[view.focus], schema.acts_per_turn
     service, answers = schema.services[frame.service], frame.requested & inform
-    if main == MAKE_OFFER:  # what it searched by is repeated back, so that errors show
-        searched = frame.query.slots & frame.best.slots & ~bit(service.name)
-        searched &= frame.touched if next_offer(frame) == frame.offered else -1
-        return main, _fill(answers & service.columns, searched & inform, room - 1), 0, 0, 0
+    if main == MAKE_OFFER:
+        told = rule.told_with_offer(service, view, frame, room - 1)
+        if next_offer(frame) == frame.offered:  # only what the user has brought up again
+            told = first(answers & service.columns | frame.touched & frame.query.slots, room - 1)
+        return main, told & inform, 0, 0, 0
     if main == TRANSACT:
         task = service.tasks[frame.transaction]
         room -= 1 + size(task.answers)

@@ -70,7 +70,7 @@ def decide(schema: Schema, view: SystemView, confirm_below: float) -> Decision:
             row = next_offer(frame)
             if row == NOTHING or (frame.wants_other and row == frame.offered):
                 return REFUSE, 0, 0, 0, 0
-            return MAKE_OFFER, _describe(service, view, frame, room - 1), 0, 0, 0
+            return MAKE_OFFER, told_with_offer(service, view, frame, room - 1), 0, 0, 0
     answers, restated = first(frame.requested, room), frame.touched & frame.query.slots
     wanted = _tasks_wanted(view, frame.service)
     if frame.transaction != NOTHING and frame.wanted >= 0.5:
@@ -130,7 +130,7 @@ def _ask(frame: Frame, answers: int, lacking: int, doubtful: int, room: int) -> 
 
 
 @helper
-def _describe(service: ServiceSpec, view: SystemView, frame: Frame, room: int) -> int:
+def told_with_offer(service: ServiceSpec, view: SystemView, frame: Frame, room: int) -> int:
     """What to tell with an offer: answers, then the values searched by, so that errors show."""
     name = bit(service.name)
     told = first(frame.requested & service.columns & ~name, room)
