@@ -1,0 +1,115 @@
+"""An utterance being written. Each value carries a mark, from which its span is read at the end."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from duologue.domain.acts import Act
+from duologue.domain.dialogues import Utterance
+from duologue.language.writing import english
+from duologue.language.writing.phrasebook import Draw, Phrasebook
+from duologue.language.writing.slots import SlotWords
+
+_MARK, _VOWEL_MARK = "\x01", "\x02"
+_FIRST = ord("0")
+
+
+@dataclass(slots=True, eq=False)
+class Mention:
+    """An act about a slot, ready to be said."""
+
+    act: Act
+    words: SlotWords
+    book: Phrasebook
+    text: str
+    """Its marked value; empty where the phrase itself holds the value."""
+
+
+def marked(number: int, spelling: str) -> str:
+    """The value of the utterance's act with this number."""
+    opening = _VOWEL_MARK if english.takes_an(spelling) else _MARK
+    return f"{opening}{chr(_FIRST + number)}{spelling}{_MARK}"
+
+
+def finish(sentences: Iterable[str], acts: Sequence[Act]) -> Utterance:
+    text = " ".join(map(_capitalised, sentences))
+    if _VOWEL_MARK in text:
+        text = f" {text}".replace(" a \x02", " an \x01").replace(" A \x02", " An \x01")
+        text = text[1:].replace(_VOWEL_MARK, _MARK)
+    pieces = text.split(_MARK)
+    spans: list[tuple[int, int] | None] = [None] * len(acts)
+    start = 0
+    for place in range(1, len(pieces), 2):
+        start += len(pieces[place - 1])
+        number, pieces[place] = ord(pieces[place][0]) - _FIRST, pieces[place][1:]
+        spans[number] = start, (start := start + len(pieces[place]))
+    return Utterance(list(map(with_span, acts, spans)), None, "".join(pieces))
+
+
+def with_span(act: Act, span: tuple[int, int] | None) -> Act:
+    if span == act.span:
+        return act
+    return Act(
+        act.intent, act.service, act.slot, act.value, act.task, act.entity, act.confidence, span
+    )
+
+
+def _capitalised(sentence: str) -> str:
+    if sentence[0] > _VOWEL_MARK:
+        return sentence[0].upper() + sentence[1:]
+    if sentence[2 : sentence.index(_MARK, 2)].islower():  # "iPod" stays
+        return sentence[:2] + sentence[2].upper() + sentence[3:]
+    return sentence
+
+
+def each(form: str, mentions: Iterable[Mention], draw: Draw) -> list[str]:
+    return [mention.book.say(form, draw, mention.text) for mention in mentions]
+
+
+def clauses(form: str, mentions: Sequence[Mention], draw: Draw) -> list[str]:
+    """Sentences of one or two clauses."""
+    said = each(form, mentions, draw)
+    return [" and ".join(said[start : start + 2]) + "." for start in range(0, len(said), 2)]
+
+
+def modifiers(mentions: Iterable[Mention], draw: Draw, form: str = "modifier") -> str:
+    """What follows a noun, after a space: " in the north with wifi and parking that is cheap"."""
+    plain = having = lacking = relative = ""
+    for phrase in each(form, mentions, draw):
+        first, _, rest = phrase.partition(" ")
+        if first == "with":
+            having += f" and {rest}" if having else f" {phrase}"
+        elif first == "without":
+            lacking += f" or {rest}" if lacking else f" {phrase}"
+        elif first == "that" or first == "where":
+            relative += f" and {phrase}" if relative else f" {phrase}"
+        elif first in ("called", "named", "by"):
+            plain = f" {phrase}{plain}"
+        elif first.endswith("ing") and "ing " in plain:
+            plain += f", {phrase}"
+        else:
+            plain += f" {phrase}"
+    if relative and (having or lacking):
+        relative = f",{relative}".replace(", that", ", which")
+    return plain + having + (f" but{lacking}" if having and lacking else lacking) + relative
+
+
+def noun_phrase(mentions: Iterable[Mention], noun: str, draw: Draw, determiner: str = "a") -> str:
+    """Such as "a cheap Italian place in the north". The noun may be "one"."""
+    before: list[str] = []
+    after, head = [], ""
+    for mention in mentions:
+        words, book, text = mention.words, mention.book, mention.text
+        if not head and book["head"] and english.is_countable(mention.act.value):
+            head = book.say("head", draw, text)
+        elif len(before) < 2 and book["adjective"] and draw() < 0.7:
+            before.insert(0 if words.sense == "level" else 2, book.say("adjective", draw, text))
+        else:
+            after.append(mention)
+    phrase = " ".join([*before, head or noun])
+    if determiner != "a":
+        phrase = f"{determiner} {phrase}"
+    elif phrase == "one":
+        phrase = "something" if draw() < 0.5 else phrase
+    elif head or english.is_countable(noun):
+        phrase = f"{'an' if english.takes_an(phrase) else 'a'} {phrase}"
+    return phrase + modifiers(after, draw)
