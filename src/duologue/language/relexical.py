@@ -8,6 +8,7 @@ from typing import NamedTuple
 from duologue.language.delexical import PLACEHOLDER, joined
 
 _ENDS = (".", "?", "!", "\u3002")
+_DOUBLED = re.compile(r"\bthe (?=\0the )", re.IGNORECASE)
 _ARTICLE = re.compile(r"\b([Aa])n? (?=\0(.))")
 
 
@@ -43,9 +44,9 @@ def _filled(sentence: list[str], found: dict[str, list[str]]) -> str:
         left = found.get(name[0]) or [name[0]]
         return "\0" + (left.pop() if len(left) > 1 else left[0])
 
-    text = joined(sentence, capitals=True)
-    text = _ARTICLE.sub(lambda a: a[1] + _an(a[2]), PLACEHOLDER.sub(fill, text))
-    return text.replace("\0", "")
+    text = _DOUBLED.sub("", PLACEHOLDER.sub(fill, joined(sentence, capitals=True)))
+    text = _ARTICLE.sub(lambda a: a[1] + _an(a[2]), text).replace("\0", "")
+    return text[0].upper() + text[1:] if text.partition(" ")[0].isalpha() else text
 
 
 def _an(initial: str) -> str:

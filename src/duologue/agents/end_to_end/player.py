@@ -42,8 +42,7 @@ class Conversations:
         side, turn = self._side, SystemTurn(self._side, row, self._desk.domain)
         if turn.number == 0:
             self._notebooks[row] = Notebook(self._desk, side.context(row).scope)
-        heard = side.context(row).last("user")  # unlike the engine's acts, these have spans
-        return self._notebooks[row].hear(side.heard_text(row), heard, turn.state)
+        return self._notebooks[row].hear(side.heard_text(row), turn.heard, turn.state)
 
     def speak(self, row: int, reply: Reply) -> None:
         """A transaction is made when the reply gives its outputs, or reads as reporting it."""

@@ -12,7 +12,7 @@ from duologue.corpora.multiwoz.names import SERVICES, slot_name
 from duologue.corpora.multiwoz.records import DialogueRecord, SourceTurn
 from duologue.domain.dialogues import Dialogue, Utterance
 
-_PLACEHOLDER = re.compile(r"\[([a-z]+)_([a-z]+)\]")
+_PLACEHOLDER = re.compile(r"\[([a-z]+)_([a-zA-Z]+)\]")
 _NAMED = re.compile(r"\[([a-z]+)_(?:name|id)\]")
 _MENTION = re.compile(rf"(?<![a-z])({'|'.join(SERVICES)})(?![a-z])")
 _MENDED = [
