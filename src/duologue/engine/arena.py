@@ -164,8 +164,8 @@ class Arena:
             _advance.signature = (*map(numba.typeof, data), *sides)
         self._arguments = (
             *data,
-            (user.kernel if isinstance(user, CompiledPlayer) else _user_in_python).compiled,
-            (system.kernel if isinstance(system, CompiledPlayer) else _system_in_python).compiled,
+            (user.kernel if isinstance(user, CompiledPlayer) else _user_in_python).pointer,
+            (system.kernel if isinstance(system, CompiledPlayer) else _system_in_python).pointer,
         )
         self.advance()  # loads the loop, so that nobody times that
 

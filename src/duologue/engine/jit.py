@@ -13,6 +13,7 @@ from typing import Any, Generic, ParamSpec, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.types.function_type import CompileResultWAP
 from platformdirs import user_cache_path
 
 P = ParamSpec("P")
@@ -49,14 +50,18 @@ class Kernel(Generic[P, R]):
         if self._entry is None:
             self.signature = self.signature or tuple(map(numba.typeof, args))
             # The entry point skips type dispatch, which costs more than most kernels do.
-            self._entry = self.compiled.get_overload(self.signature)
+            self._entry = self._compiled.get_overload(self.signature)
         return self._entry(*args)
 
     @cached_property
-    def compiled(self) -> Any:
-        """The function in the form that another kernel takes as an argument."""
+    def pointer(self) -> Any:
+        """The function as another kernel's argument, with its address looked up just once."""
         if not JIT:
             return self.function
+        return CompileResultWAP(next(iter(self._compiled.overloads.values())))
+
+    @cached_property
+    def _compiled(self) -> Any:
         with _COMPILING, event.install_listener("numba:compile", _Notice()):
             shared = numba.config.CACHE_DIR
             numba.config.CACHE_DIR = str(_cache_folder(Path(inspect.getfile(self.function)).parent))

@@ -136,7 +136,7 @@ class PromptedUser:
         if _speak.signature is None:
             kernel = numba.types.FunctionType(agent_signature(UserView))
             _speak.signature = (*map(numba.typeof, data), kernel)
-        _speak(*data, self._user.kernel.compiled)
+        _speak(*data, self._user.kernel.pointer)
         side.status[rows] = SPOKEN
 
 
