@@ -152,16 +152,14 @@ class SystemTurn(_Turn):
         outputs = {name: details.pop(name) for name in task_spec.answers if call.ok}
         return Call(spec.name, task_spec.name, details, row, bool(call.ok), outputs, replace)
 
-    def record(self, call: Call) -> None:
-        """Note a transaction that was made elsewhere, with its own result and outputs."""
-        codec = self._side.codec
-        number = codec.catalog.services[call.service]
-        if number == NOTHING:
-            raise InputError("a transaction needs a service")
-        task, row = codec.transaction(number, call.task), codec.row(number, call.entity)
-        head = np.array([number, task, row, call.replaces, self.number, call.ok], np.int64)
-        coded = codec.encode_values(number, call.values | call.outputs)
-        _record(self._view.backend, head, np.array([*coded.items()], np.int64).ravel())
+
+def record_call(side: Side, row: int, call: Call) -> None:
+    """Note a transaction that was made elsewhere, with its own result and outputs."""
+    codec, number = side.codec, side.codec.catalog.services[call.service]
+    task, target = codec.transaction(number, call.task), codec.row(number, call.entity)
+    head = np.array([number, task, target, call.replaces, side.turns[row], call.ok], np.int64)
+    coded = codec.encode_values(number, call.values | call.outputs)
+    _record(side.views[row].backend, head, np.array([*coded.items()], np.int64).ravel())
 
 
 @helper

@@ -19,4 +19,10 @@ def gate(scores: Iterable["Score | None"], min_success: float = 0.0) -> tuple[Ex
         if score.success < min_success:
             missed = f"success is {score.success:g}, below --min-success {min_success:g}"
             return Exit.MISSED_GATE, missed
+        if (baseline := getattr(score, "baseline", None)) and baseline.regressed:
+            return Exit.MISSED_GATE, (
+                f"success is {-100 * baseline.difference:.1f} points below {baseline.file}, "
+                f"which is more than chance explains: {baseline.losses:,} of {baseline.pairs:,} "
+                f"dialogues broke, and {baseline.wins:,} were fixed"
+            )
     return Exit.OK, ""

@@ -42,6 +42,14 @@ Errors = Annotated[
         metavar="KIND", help="Noise in words: `typing`, `speech`, or a domain with hypotheses."
     ),
 ]
+Concurrency = Annotated[
+    int | None,
+    Parameter(help="A bot's conversations at once. By default 64; a model's 16, and a class's 1."),
+]
+Timeout = Annotated[
+    float | None,
+    Parameter(metavar="SECONDS", help="How long a bot may take. By default 30; a model 120."),
+]
 Save = Annotated[str | None, _FILE, Parameter(help="Write the judged dialogues as JSON Lines.")]
 Report = Annotated[str | None, _FILE, Parameter(help="Write an HTML report.")]
 Folder = Annotated[str, Parameter(metavar="DIR")]

@@ -16,23 +16,35 @@ from duologue.errors import InputError, choices
 from duologue.evaluate.protocols import PROTOCOLS, Scorer, protocol
 from duologue.evaluate.results import Score
 from duologue.evaluate.tally import Tally
+from duologue.evaluate.understanding import understood
 from duologue.files import PathLike, free_outputs
+from duologue.runs.hardware import Hardware
 
 
 def judge(
     file: PathLike,
     domain: PathLike | Domain,
     *,
+    reader: PathLike | None = None,
+    device: str = "cpu",
     rules: str = "default",
     save: PathLike | None = None,
     report: PathLike | None = None,
     force: bool = False,
 ) -> Score:
-    """Judge a file of dialogues afresh, whatever verdicts it holds. `save` keeps the new ones."""
+    """Judge a file of dialogues afresh, whatever verdicts it holds. `save` keeps the new ones.
+
+    A side that has only text is read first: by `reader`, or else if it has not been read before.
+    """
     free_outputs(save, report, force=force)
     loaded = load_domain(domain)
     scorer, tally = scorer_for(rules, loaded), Tally(loaded)
-    dialogues = read_dialogues(file)
+    chosen = None
+    if reader:
+        from duologue.language.reading import load_reader
+
+        chosen = load_reader(str(reader), loaded, Hardware(device))
+    dialogues = understood(loaded, read_dialogues(file), chosen)
     graded = rescored(dialogues, scorer) if scorer else regrade(loaded, dialogues)
     with dialogue_writer(save) if save else nullcontext() as write:
         while chunk := list(islice(graded, 256)):

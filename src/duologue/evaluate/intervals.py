@@ -17,7 +17,7 @@ _Z = NormalDist().inv_cdf(0.975)
 _RESAMPLES = 1000
 
 
-def wilson(passes: int, total: int) -> Interval:
+def wilson(passes: float, total: float) -> Interval:
     """The score interval of a rate.
 
     >>> [round(end, 4) for end in wilson(81, 263)]
@@ -28,7 +28,7 @@ def wilson(passes: int, total: int) -> Interval:
     return centre - half if passes else 0.0, centre + half if passes < total else 1.0
 
 
-def paired(wins: int, losses: int, total: int) -> Interval:
+def paired(wins: float, losses: float, total: float) -> Interval:
     """Of the difference between two rates on the same cases (Bonett and Price 2012).
 
     `wins` are the cases that only the first passed, and `losses` those that only the second did.

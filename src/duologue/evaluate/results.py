@@ -1,12 +1,17 @@
 """What evaluations return. Fields left out of `repr` are left out of `--json` too."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from duologue.domain.dialogues import Dialogue
 from duologue.runs.folder import Point
+
+if TYPE_CHECKING:
+    from duologue.agents.end_to_end.atlas import Atlas
+    from duologue.evaluate.diagnosis import Diagnosis
 
 MIN_SCORED = 0.9
 """A run in which fewer dialogues than this escape errors is no measurement."""
@@ -19,6 +24,79 @@ class Rate:
     """Passes over all planned dialogues."""
     success_interval: tuple[float, float]
     """Wilson's, at 95%."""
+
+
+class Case(NamedTuple):
+    dialogue: Dialogue
+    diagnosis: "Diagnosis"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """The dialogues that failed in one way."""
+
+    name: str
+    count: int
+    slots: dict[str, int]
+    """By `service.slot`, as far as those are known."""
+    example: str
+    dialogues: list[str]
+    """The ids of the first few."""
+    cases: list[Case] = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Latency:
+    """In seconds."""
+
+    replies: int
+    median: float
+    p95: float
+    slowest: float
+
+
+@dataclass(frozen=True)
+class Quote:
+    text: str
+    count: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class BotReview:
+    findings: list[Finding]
+    """Commonest first. Each dialogue that did not pass is in one."""
+    latency: Latency | None
+    unverified: int
+    """The dialogues whose transactions are known only from the bot's words."""
+    silences: int
+    clicks: int
+    unclear: list[Quote]
+    """The commonest replies that could not be read."""
+    not_understood: list[Quote]
+    """What users most often said before the bot asked to hear it again."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Baseline:
+    """This run less a saved one, over the dialogues that had the same goals."""
+
+    file: str
+    system: str
+    pairs: int
+    success: float
+    """The saved run's."""
+    difference: float
+    interval: tuple[float, float]
+    """Paired, at 95%."""
+    wins: int
+    losses: int
+    regressed: bool
+    """The whole interval is below zero."""
+    fixed: list[str]
+    broken: list[str]
+    """The ids of the first few wins, and losses."""
+    cases: list[Case] = field(repr=False, compare=False)
+    """A few of the losses."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +126,12 @@ class Score(Rate):
     """For each dialogue, in order."""
     examples: list[Dialogue] = field(repr=False, compare=False)
     """A few passes and a few of each kind of failure, where transcripts were kept."""
+    success_by: dict[str, dict[str, Rate]] = field(default_factory=dict)
+    """By a dimension, such as the persona, and then by group. Groups may overlap."""
+    pass_k: list[float] = field(default_factory=list)
+    """Where goals were repeated, the chance that 1, 2, ... trials of one all pass."""
+    bot: BotReview | None = None
+    """Where the system spoke only in words."""
 
     @property
     def measured(self) -> bool:
@@ -74,6 +158,10 @@ class Simulation(Score):
     turns_per_second: float
     curves: dict[str, list[Point]] = field(repr=False, compare=False)
     """The learning curve of each trained agent that played, by its name."""
+    atlases: dict[str, "Atlas"] = field(default_factory=dict, repr=False, compare=False)
+    words: dict[str, str] = field(default_factory=dict)
+    """The `reader`, `writer` and kind of `errors`. Empty where acts passed as they are."""
+    baseline: Baseline | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,41 +1,28 @@
 """Playing users against systems."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
-from time import perf_counter
-from typing import Any
 
-from duologue.agents.registry import Agent, AgentSpec, Hardware, Role, distinct, load_agent
+from duologue.agents.registry import Agent, AgentSpec, distinct
+from duologue.agents.remote.player import BotPlayer
 from duologue.domain.dialogues import Dialogue
-from duologue.domain.goal_files import ListedGoal, read_goals
-from duologue.domain.goals import Goal
 from duologue.domain.jsonl import dialogue_writer
-from duologue.domain.load import load_domain
 from duologue.domain.schema import Domain
-from duologue.engine.arena import Conditions
-from duologue.engine.catalog import Catalog
-from duologue.engine.codec import Codec
-from duologue.engine.given import prepare_goals
-from duologue.engine.noise import ERROR_MIX
-from duologue.engine.runner import Runner, thread_count
 from duologue.errors import InputError
 from duologue.evaluate.comparison import differences, pooled
-from duologue.evaluate.grading import rescored, scorer_for
-from duologue.evaluate.protocols import Scorer
+from duologue.evaluate.earlier import Pairing, SavedRun
+from duologue.evaluate.journal import open_journal
+from duologue.evaluate.junit import JUnit
+from duologue.evaluate.match import Goals, Progress
+from duologue.evaluate.match import Match as Match
 from duologue.evaluate.results import Crossplay, Simulation
 from duologue.evaluate.tables import table_format, write_table
-from duologue.evaluate.tally import Tally
 from duologue.files import PathLike, free_outputs
-from duologue.language.channel import open_channel
 
-DEFAULT_DIALOGUES = 1000
-
-Goals = PathLike | Iterable[Goal]
-Progress = Callable[[int, int], None]
-"""Told how many dialogues are done, and of how many."""
+_GOALS_CHECKED = 2000
+"""A baseline must share one of the first so many."""
 
 
 def simulate(
@@ -45,34 +32,78 @@ def simulate(
     n: int | None = None,
     *,
     goals: Goals | None = None,
+    trials: int = 1,
+    replay: PathLike | None = None,
+    baseline: PathLike | None = None,
     noise: float = 0.0,
     error_mix: tuple[float, float, float] | None = None,
     text: bool = False,
     reader: PathLike | None = None,
     writer: PathLike | None = None,
     errors: PathLike = "typing",
+    concurrency: int | None = None,
+    timeout: float | None = None,
     seed: int = 0,
     threads: int | None = None,
     device: str = "cpu",
     rules: str = "default",
     save: PathLike | None = None,
     report: PathLike | None = None,
+    junit: PathLike | None = None,
     examples: bool = False,
     force: bool = False,
     progress: Progress | None = None,
 ) -> Simulation:
-    """Play `n` dialogues and judge them.
+    """Play `n` goals, `trials` times each, and judge the dialogues.
 
     `n` defaults to the number of given goals, which repeat if it is larger, or else to 1,000.
+    `replay` plays a saved run's failures again, and `baseline` is a saved run to compare with.
     With `text`, acts pass as words, and `noise` is the rate of word `errors`.
     With `examples`, or a report, the result keeps a few transcripts of each kind.
     """
-    free_outputs(save, report, force=force)
+    free_outputs(save, report, junit, force=force)
+    before, failed = (SavedRun(file) if file else None for file in (baseline, replay))
+    if failed:
+        if goals is not None or trials != 1:
+            raise InputError("--replay brings its own goals; leave out --goals and --trials")
+        seed, noise = seed or failed.noted("seed", 0), noise or failed.noted("noise", 0.0)
+        words = failed.noted("words", {})
+        text = text or bool(words)
+        errors = "speech" if (errors, words.get("errors")) == ("typing", "speech") else errors
+        # Only a persona is taken from the file: another name might be code to run.
+        if user == "agenda" and failed.noted("user", "").startswith("agenda:"):
+            user = failed.noted("user", "")
+    elif before:
+        seed = seed or before.noted("seed", 0)
+        if goals is None and (n or 0) <= len(saved_goals := before.goals()):
+            goals = saved_goals
     match = Match(domain, n, goals, noise, seed, threads, rules, error_mix)
+    match.repeat(trials)
+    if failed:
+        match.replay(failed.failures()[:n])
     agents = match.agent("user", user, device), match.agent("system", system, device)
+    _pace(agents, concurrency, timeout)
     match.use_words(agents, device, text=text, reader=reader, writer=writer, errors=errors)
-    with dialogue_writer(save) if save else nullcontext() as write:
-        result = match.play(*agents, examples or bool(report), progress, write)
+    pairing = _pairing(before, match, *agents) if before else None
+    cases = JUnit(match.conditions.codec.catalog) if junit else None
+    takers: list[Callable[[Dialogue], object]] = [each.add for each in (pairing, cases) if each]
+
+    def hand_out(dialogue: Dialogue) -> None:
+        for take in takers:
+            take(dialogue)
+
+    with ExitStack() as stack:
+        journal = None
+        if save and isinstance(agents[1].player, BotPlayer):
+            journal = stack.enter_context(open_journal(save, match.fingerprint(*agents), force))
+        if save:
+            takers.append(stack.enter_context(dialogue_writer(save)))
+        write = hand_out if takers else None
+        result = match.play(*agents, examples or bool(report), progress, write, journal)
+    if pairing:
+        result = replace(result, baseline=pairing.result())
+    if junit and cases:
+        cases.write(junit, result)
     if report:
         from duologue.evaluate.report import write_report
 
@@ -93,6 +124,8 @@ def crossplay(
     reader: PathLike | None = None,
     writer: PathLike | None = None,
     errors: PathLike = "typing",
+    concurrency: int | None = None,
+    timeout: float | None = None,
     seed: int = 0,
     threads: int | None = None,
     device: str = "cpu",
@@ -111,6 +144,7 @@ def crossplay(
     match = Match(domain, n, goals, noise, seed, threads, rules, error_mix)
     user_agents = [match.agent("user", spec, device) for spec in distinct(users, "user")]
     system_agents = [match.agent("system", spec, device) for spec in distinct(systems, "system")]
+    _pace(system_agents, concurrency, timeout)
     agents = *user_agents, *system_agents  # if one needs words, all get them
     match.use_words(agents, device, text=text, reader=reader, writer=writer, errors=errors)
     cells: list[Simulation] = []
@@ -132,88 +166,18 @@ def crossplay(
     return result
 
 
-class Match:
-    """The domain, goals and rules that all the pairs of one evaluation share."""
-
-    def __init__(
-        self,
-        source: PathLike | Domain,
-        n: int | None,
-        goals: Goals | None,
-        noise: float,
-        seed: int,
-        threads: int | None,
-        rules: str,
-        error_mix: tuple[float, float, float] | None = None,
-    ) -> None:
-        if n is not None and n < 1:
-            raise InputError(f"-n must be at least 1, not {n}")
-        self.domain = load_domain(source)
-        self.scorer: Scorer | None = scorer_for(rules, self.domain)
-        self.threads = thread_count(threads)
-        codec = Codec(Catalog(self.domain))
-        given = None if goals is None else prepare_goals(codec, _listed(goals))
-        self.conditions = Conditions(
-            codec=codec, seed=seed, noise=noise, error_mix=error_mix or ERROR_MIX, given=given
-        )
-        self.n = n or (len(given.starts) if given else DEFAULT_DIALOGUES)
-
-    def agent(self, role: Role, spec: AgentSpec, device: str) -> Agent:
-        return load_agent(role, spec, self.domain, Hardware(device, self.threads))
-
-    def use_words(self, agents: Iterable[Agent], device: str, **asked: Any) -> None:
-        """Switch to text, if `asked` or an agent calls for it."""
-        players, hardware = [agent.player for agent in agents], Hardware(device, self.threads)
-        channel = open_channel(self.domain, hardware, players, **asked)
-        self.conditions = replace(self.conditions, channel=channel)
-
-    def play(
-        self,
-        user: Agent,
-        system: Agent,
-        examples: bool,
-        progress: Progress | None,
-        write: Callable[[Dialogue], object] | None = None,
-    ) -> Simulation:
-        conditions, tally, overlapping = self.conditions, Tally(self.domain), 0
-        labels: dict[str, Any] = {
-            "user": user.name,
-            "user_version": user.version,
-            "system": system.name,
-            "system_version": system.version,
-            "seed": conditions.seed,
-            "noise": conditions.noise,
-        }
-        meta = labels | {"domain": self.domain.name, "domain_version": self.domain.digest}
-        record = bool(examples or write or self.scorer)
-        runner = Runner(conditions, user.player, system.player, self.n, self.threads, record)
-        started = perf_counter()
-        for played in runner:
-            dialogues: Iterable[Dialogue] = played
-            if self.scorer:
-                dialogues = list(rescored(played, self.scorer))
-                tally.add_dialogues(dialogues)
-            else:
-                tally.add_played(played)
-            if write:
-                for dialogue in dialogues:
-                    dialogue.meta |= meta
-                    write(dialogue)
-            overlapping += int(played.results["overlaps"].sum())
-            if progress:
-                progress(len(tally), self.n)
-        seconds = perf_counter() - started
-        return Simulation(
-            **tally.fields() | labels,
-            goal_overlap=overlapping / self.n,
-            turns=tally.turns,
-            seconds=seconds,
-            turns_per_second=tally.turns / seconds,
-            curves={agent.name: agent.run.curve() for agent in (user, system) if agent.run},
-        )
+def _pace(agents: Sequence[Agent], concurrency: int | None, timeout: float | None) -> None:
+    for agent in agents:
+        if isinstance(agent.player, BotPlayer):
+            manners = agent.player.bot.manners
+            manners.concurrency = manners.concurrency if concurrency is None else concurrency
+            manners.timeout = manners.timeout if timeout is None else timeout
+            manners.check()
 
 
-def _listed(goals: Goals) -> Iterable[ListedGoal]:
-    if isinstance(goals, str | os.PathLike):
-        return read_goals(Path(goals))
-    return (ListedGoal(goal, f"goal {number}", True) for number, goal in enumerate(goals, 1))
+def _pairing(before: SavedRun, match: Match, user: Agent, system: Agent) -> Pairing:
+    rehearsed = match.rehearse(min(match.n, _GOALS_CHECKED))
+    planned = (each.goal for played in rehearsed for each in played if each.goal)
+    pairing = Pairing(before, match.conditions.codec.catalog, planned, match.rules)
+    pairing.warn_of_differences(match.labels(user, system))
+    return pairing

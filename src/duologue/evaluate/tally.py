@@ -8,14 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from duologue.domain.dialogues import Dialogue
+from duologue.domain.goals import Goal
 from duologue.domain.schema import Domain
 from duologue.domain.verdicts import Cause, Ending, Outcome
 from duologue.engine.arena import Played
 from duologue.engine.bits import members
 from duologue.engine.codes import ERROR, PASS
 from duologue.engine.judge import FAIL_REWARD, PASS_REWARD, RULES, TURN_REWARD
+from duologue.evaluate.groups import goal_types, noted_groups
 from duologue.evaluate.intervals import wilson
 from duologue.evaluate.results import Rate
+from duologue.evaluate.review import Review, is_from_bot
+from duologue.evaluate.trials import design_effect, pass_k
 
 _PASSES_KEPT, _FAILURES_KEPT = 5, 3
 _OUTCOMES, _ENDINGS, _CAUSES = list(Outcome), list(Ending), [*Cause, ""]
@@ -36,6 +40,9 @@ class Tally:
         self._passed: list[NDArray[np.bool_]] = []
         self._examples: defaultdict[tuple[str, str], list[Dialogue]] = defaultdict(list)
         self._scores: defaultdict[str, list[float]] = defaultdict(lambda: [0.0, 0])
+        self._groups: defaultdict[tuple[str, str], Counter[bool]] = defaultdict(Counter)
+        self._trials: defaultdict[str, list[bool]] = defaultdict(list)
+        self._review = Review(domain)
         self._first_error = ""
         self.turns = 0
 
@@ -85,9 +92,20 @@ class Tally:
                     self._scores[name][0] += score
                     self._scores[name][1] += 1
             passed.append(verdict.outcome == Outcome.PASS)
+            self._break_down(dialogue, dialogue.goal, passed[-1])
             self.turns += len(dialogue.turns) - (dialogue.ending == Ending.ERROR)
             self._rules, self._first_error = verdict.rules, self._first_error or dialogue.error
         self._passed.append(np.array(passed, np.bool_))
+
+    def _break_down(self, dialogue: Dialogue, goal: Goal, passed: bool) -> None:
+        groups = list(noted_groups(dialogue))
+        if is_from_bot(dialogue):
+            self._review.add(dialogue)
+            groups += [("goal type", name) for name in goal_types(goal)]
+        for group in groups:
+            self._groups[group][passed] += 1
+        if "goal_number" in dialogue.meta:
+            self._trials[str(dialogue.meta["goal_number"])].append(passed)
 
     def _would_keep(self, kind: _Kind, turns: int) -> bool:
         """The first few passes are kept, and the shortest few of each kind of failure."""
@@ -124,19 +142,25 @@ class Tally:
                 tried[service] += count
                 passes[service] += count * (kind.outcome == Outcome.PASS)
         total, passed = len(self), outcomes[Outcome.PASS]
-        ended = passed * PASS_REWARD + (total - passed) * FAIL_REWARD
-        return vars(_rate(passed, total)) | {
+        worth = design_effect(trials := list(self._trials.values()))
+        success_by: defaultdict[str, dict[str, Rate]] = defaultdict(dict)
+        for (dimension, name), counts in sorted(self._groups.items()):
+            success_by[dimension][name] = _rate(counts[True], counts.total(), worth)
+        return vars(_rate(passed, total, worth)) | {
             "scored": total - outcomes[Outcome.ERROR],
             "mean_turns": self.turns / total,
-            "mean_return": (self.turns * TURN_REWARD + ended) / total,
+            "mean_return": mean_return(total, passed, self.turns),
             "outcomes": dict(outcomes),
             "failures": dict(failures.most_common()),
             "failures_by_service": {
                 name: dict(by_service[name].most_common()) for name in sorted(by_service)
             },
             "success_by_service": {
-                name: _rate(passes[name], tried[name]) for name in sorted(tried)
+                name: _rate(passes[name], tried[name], worth) for name in sorted(tried)
             },
+            "success_by": dict(success_by),
+            "pass_k": pass_k(trials),
+            "bot": self._review.result(),
             "endings": dict(endings.most_common()),
             "scores": {name: total / count for name, (total, count) in self._scores.items()},
             "first_error": self._first_error,
@@ -148,5 +172,13 @@ class Tally:
         }
 
 
-def _rate(passes: int, total: int) -> Rate:
-    return Rate(dialogues=total, success=passes / total, success_interval=wilson(passes, total))
+def mean_return(dialogues: int, passes: int, turns: int) -> float:
+    """Under the default judge's rewards."""
+    ended = passes * PASS_REWARD + (dialogues - passes) * FAIL_REWARD
+    return (turns * TURN_REWARD + ended) / dialogues
+
+
+def _rate(passes: int, total: int, worth: float) -> Rate:
+    """It takes `worth` dialogues to tell as much as an independent one."""
+    interval = wilson(passes / worth, total / worth)
+    return Rate(dialogues=total, success=passes / total, success_interval=interval)

@@ -10,7 +10,7 @@ from time import monotonic
 from typing import Any
 from weakref import finalize
 
-from duologue.agents.plain import SystemTurn
+from duologue.agents.plain import SystemTurn, record_call
 from duologue.agents.remote.bookings import Bookings
 from duologue.agents.remote.buttons import choose_button, spelt_out
 from duologue.agents.remote.conversation import (
@@ -152,7 +152,7 @@ class BotPlayer:
             elif calls := seat.bookings.confirmed(acts):
                 notes["unverified"] = True
             for call in calls:
-                SystemTurn(side, row, self._domain).record(call)
+                record_call(side, row, call)
         if self.has_backend or seat.has_hook:
             notes["verified"] = "unverified" not in notes
         side.say_text(row, text)

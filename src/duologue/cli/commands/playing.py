@@ -12,6 +12,8 @@ from duologue.cli.progress import Meter
 from duologue.cli.reply import Reply
 from duologue.errors import InputError
 
+_File = Annotated[str | None, Parameter(metavar="FILE")]
+
 
 @app.command
 def simulate(
@@ -21,14 +23,20 @@ def simulate(
     system: o.System = "rule",
     n: o.Count = None,
     goals: o.Goals = None,
+    trials: int = 1,
+    replay: _File = None,
+    baseline: _File = None,
     noise: o.Noise = 0.0,
     text: o.Text = False,
     reader: o.Reader = None,
     writer: o.Writer = None,
     errors: o.Errors = "typing",
+    concurrency: o.Concurrency = None,
+    timeout: o.Timeout = None,
     save: o.Save = None,
     report: o.Report = None,
-    min_success: float = 0.0,
+    junit: _File = None,
+    min_success: float | None = None,
     seed: o.Seed = 0,
     threads: o.Threads = None,
     device: o.Device = "cpu",
@@ -39,8 +47,14 @@ def simulate(
     """Play a user against a system, and judge the dialogues.
 
     Args:
+        trials: Play each goal this many times, for pass^k.
+        replay: Play the failures of this saved run again. They must all pass now.
+        baseline: Play this saved run's goals, and exit with 1 if success is significantly lower.
+        junit: Write each dialogue as a test, in JUnit's XML.
         min_success: Exit with 1 if success, from 0 to 1, is below this.
     """
+    if min_success is None:
+        min_success = 1.0 if replay else 0.0
     if not 0 <= min_success <= 1:
         raise InputError(f"--min-success must be from 0 to 1, such as 0.9, not {min_success:g}")
     with Meter("Playing") as meter:
@@ -50,21 +64,27 @@ def simulate(
             system,
             n,
             goals=goals,
+            trials=trials,
+            replay=replay,
+            baseline=baseline,
             noise=noise,
             text=text,
             reader=reader,
             writer=writer,
             errors=errors,
+            concurrency=concurrency,
+            timeout=timeout,
             seed=seed,
             threads=threads,
             device=device,
             rules=rules,
             save=save,
             report=report,
+            junit=junit,
             force=force,
             progress=meter.dialogues,
         )
-    return Reply(result, *gate([result], min_success), written=(save, report))
+    return Reply(result, *gate([result], min_success), written=(save, report, junit))
 
 
 @app.command
@@ -73,8 +93,10 @@ def judge(
     /,
     *,
     domain: o.Domain,
+    reader: o.Reader = None,
     save: o.Save = None,
     report: o.Report = None,
+    device: o.Device = "cpu",
     rules: o.Rules = "default",
     force: o.Force = False,
     json: o.Json = False,
@@ -85,7 +107,16 @@ def judge(
         file: Dialogues as JSON Lines, such as `simulate --save` writes.
     """
     with Meter("Judging"):
-        result = duologue.judge(file, domain, rules=rules, save=save, report=report, force=force)
+        result = duologue.judge(
+            file,
+            domain,
+            reader=reader,
+            device=device,
+            rules=rules,
+            save=save,
+            report=report,
+            force=force,
+        )
     return Reply(result, *gate([result]), written=(save, report))
 
 
@@ -102,6 +133,8 @@ def crossplay(
     reader: o.Reader = None,
     writer: o.Writer = None,
     errors: o.Errors = "typing",
+    concurrency: o.Concurrency = None,
+    timeout: o.Timeout = None,
     report: o.Report = None,
     table: Annotated[list[str] | None, Parameter(metavar="FILE")] = None,
     seed: o.Seed = 0,
@@ -128,6 +161,8 @@ def crossplay(
             reader=reader,
             writer=writer,
             errors=errors,
+            concurrency=concurrency,
+            timeout=timeout,
             seed=seed,
             threads=threads,
             device=device,

@@ -11,10 +11,18 @@ from duologue.evaluate.report.wording import interval, percent, points
 
 if TYPE_CHECKING:
     from duologue.evaluate.checking import Check
-    from duologue.evaluate.results import Crossplay, Difference, Pooled, Score, Simulation
+    from duologue.evaluate.results import (
+        Baseline,
+        Crossplay,
+        Difference,
+        Pooled,
+        Rate,
+        Score,
+        Simulation,
+    )
 
 
-_CAUSES_SHOWN = 5
+_CAUSES_SHOWN, _GROUPS_SHOWN = 5, 6
 
 
 @shows("Score", "Simulation")
@@ -28,6 +36,10 @@ def score_blocks(score: "Score") -> Blocks:
         "success": text(_success(score), f" (95% interval {interval(score)})"),
         "dialogues": f"{counts}, {score.outcomes['error']:,} errored",
         "outcomes": outcomes,
+        "pass^k": ", ".join(f"{percent(x)} at k={k}" for k, x in enumerate(score.pass_k, 1)),
+        "baseline": _baseline(getattr(score, "baseline", None)),
+        **{f"by {dimension}": _groups(rates) for dimension, rates in score.success_by.items()},
+        "latency": wording.latency(score.bot.latency) if score.bot and score.bot.latency else "",
         "means": f"{score.mean_turns:.1f} turns, return {score.mean_return:.1f}",
         "scores": ", ".join(f"{name} {mean:.3f}" for name, mean in score.scores.items()),
         "rules": conditions(score),
@@ -35,13 +47,35 @@ def score_blocks(score: "Score") -> Blocks:
     }
     yield grid([(label, "dim"), fact] for label, fact in facts.items() if fact)
     if score.failures:
-        causes = list(score.failures.items())
-        rows: list[Row] = [[f"{n:,}", name, (wording.meaning(name), "dim")] for name, n in causes]
+        findings = score.bot.findings if score.bot else []
+        causes = [(each.name, each.count) for each in findings] or list(score.failures.items())
+        notes = {each.name: each.example for each in findings}
+        rows: list[Row] = [
+            [f"{n:,}", name, (notes.get(name) or wording.meaning(name), "dim")]
+            for name, n in causes
+        ]
         if rest := sum(count for _, count in causes[_CAUSES_SHOWN:]):
             rows[_CAUSES_SHOWN:] = [[f"{rest:,}", "others", ("--report lists them all.", "dim")]]
         yield "Why dialogues did not pass"
         yield grid(rows, right=[0])
     yield from _caveats([score])
+
+
+def _baseline(baseline: "Baseline | None") -> Part:
+    if not baseline:
+        return ""
+    low, high = map(points, baseline.interval)
+    figures = f"{points(baseline.difference)} points (95% interval {low} to {high})"
+    counts = f"{baseline.losses:,} broken and {baseline.wins:,} fixed of {baseline.pairs:,}"
+    style = "bold red" if baseline.regressed else "bold"
+    return text((wording.change(baseline), style), f": {figures}, {counts}")
+
+
+def _groups(rates: "dict[str, Rate]") -> str:
+    """The weakest first."""
+    ranked = sorted(rates.items(), key=lambda each: each[1].success)
+    shown = [f"{name} {percent(rate.success)}" for name, rate in ranked[:_GROUPS_SHOWN]]
+    return "; ".join(shown + ["..."] * (len(ranked) > _GROUPS_SHOWN)) if len(ranked) > 1 else ""
 
 
 @shows("Crossplay")
@@ -97,12 +131,17 @@ def _success(score: "Score | Pooled") -> Part:
 
 def conditions(score: "Score") -> str:
     given = [f"{name} {getattr(score, name)}" for name in ("seed", "noise") if hasattr(score, name)]
+    if words := getattr(score, "words", {}):
+        given.append(f"in words ({', '.join(map(' '.join, words.items()))})")
     return ", ".join([score.rules, *given])
 
 
 def _caveats(scores: Sequence["Score"]) -> Blocks:
     if overlap := wording.overlap(scores):
         yield text((overlap, "yellow"))
+    for score in scores:
+        whose = f"{wording.player(score, 'system')}. " if len(scores) > 1 else ""
+        yield from (text((whose + caveat, "yellow")) for caveat in wording.bot_caveats(score))
     # Where a run is no measurement, the gate's message gives its error.
     for error in dict.fromkeys(s.first_error for s in scores if s.first_error and s.measured):
         yield text(("The first error: ", "yellow"), error)

@@ -30,6 +30,10 @@ def environment() -> Environment:
         transcripts.showpieces,
         transcripts.spoken,
         transcripts.topic,
+        transcripts.replies_noted,
+        wording.bot_caveats,
+        wording.change,
+        wording.duration,
         wording.interval,
         wording.meaning,
         wording.overlap,
@@ -58,5 +62,8 @@ def render_report(
         differences=differences,
         pooled=pooled,
         curves=curves,
+        atlases={
+            name: x for result in results for name, x in getattr(result, "atlases", {}).items()
+        },
         versions=installed_versions(),
     )

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from duologue.domain.acts import DONTCARE, Act, Intent
 from duologue.domain.dialogues import Dialogue, Utterance
@@ -108,6 +108,12 @@ def misheard(utterance: Utterance) -> list[Act]:
 
 def _content(act: Act) -> tuple[str, ...]:
     return act.intent, act.service, act.slot, act.value, act.task
+
+
+def replies_noted(dialogue: Dialogue) -> list[dict[str, Any]]:
+    """Each reply's time and buttons. A file's `meta` may hold anything."""
+    notes = dialogue.meta.get("replies")
+    return [x if isinstance(x, dict) else {} for x in notes] if isinstance(notes, list) else []
 
 
 def showpieces(

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from duologue.domain.problems import counted
 from duologue.domain.verdicts import Cause
 
 if TYPE_CHECKING:
-    from duologue.evaluate.results import Rate, Score
+    from duologue.evaluate.results import Baseline, Latency, Rate, Score
 
 LOSSES = {"loss": "Loss", "held_out_loss": "Held-out loss"}
 """The diagnostics that stand in for success where a method plays no dialogues."""
@@ -42,7 +43,14 @@ GAUGES = {
 }
 """The diagnostics that are worth showing, of runs in which a user learns by reinforcement."""
 
-_MEANINGS = {cause.value: cause.meaning for cause in Cause}
+_MEANINGS = {cause.value: cause.meaning for cause in Cause} | {
+    "ignored_constraint": "The bot offered something other than what the user had asked for.",
+    "lost_correction": "The user changed a value, and the bot went on with the old one.",
+    "loop": "The bot kept giving the same reply, until the user left.",
+    "silence": "The bot sent nothing back, until the user left.",
+    "not_understood": "The bot asked to hear something again, until the user left.",
+    "overlong_reply": "The bot said more at once than a user takes in.",
+}
 
 
 def percent(rate: float) -> str:
@@ -104,3 +112,46 @@ def overlap(scores: Iterable["Score"]) -> str:
         f"Goal overlap: training can also draw {percent(share)} of these goals, "
         "as the domain has few like them."
     )
+
+
+def duration(seconds: float) -> str:
+    """
+    >>> duration(0.0002), duration(0.2034), duration(12.34)
+    ('<1 ms', '203 ms', '12.3 s')
+    """
+    if seconds < 0.001:
+        return "<1 ms"
+    return f"{1000 * seconds:.0f} ms" if seconds < 0.9995 else f"{seconds:.1f} s"
+
+
+def latency(times: "Latency") -> str:
+    median, p95, slowest = map(duration, (times.median, times.p95, times.slowest))
+    return f"median {median}, 95% within {p95}, slowest {slowest}"
+
+
+def change(baseline: "Baseline") -> str:
+    low, high = baseline.interval
+    return "regressed" if high < 0 else "improved" if low > 0 else "no significant change"
+
+
+def bot_caveats(score: "Score") -> list[str]:
+    """What limits the trust in a bot's score, each with its remedy."""
+    if not (bot := score.bot):
+        return []
+    caveats = []
+    if bot.unverified:
+        caveats.append(
+            f"Unverified: in {counted('dialogue', bot.unverified)}, transactions are known only "
+            "from the bot's own words. Have it report its effects to check what it really did."
+        )
+    if unclear := score.outcomes["unclear"]:
+        caveats.append(
+            f"Unclear: {counted('dialogue', unclear)} held a reply that could not be read. That "
+            "is neither a pass nor the bot's fault. Add the bot's words to the domain as synonyms "
+            "or wording, or read with a language model (--reader)."
+        )
+    if bot.silences:
+        rasa = player(score, "system").startswith("rasa:") and bot.silences > 1
+        hint = " That is how Rasa shows a crashed action: check the action server." if rasa else ""
+        caveats.append(f"Silence: the bot sent nothing back {counted('time', bot.silences)}.{hint}")
+    return caveats

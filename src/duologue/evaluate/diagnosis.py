@@ -1,0 +1,235 @@
+"""What a bot did wrong, in its builder's terms.
+
+The judge names what a dialogue came to, such as a user who hung up. This looks for what led there,
+and never changes an outcome.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from duologue.domain.acts import Intent
+from duologue.domain.dialogues import Dialogue
+from duologue.domain.verdicts import Cause, Verdict
+from duologue.engine.catalog import Catalog
+from duologue.errors import InputError
+from duologue.evaluate.story import Story, Wish
+
+_QUESTIONS = {Intent.REQUEST, Intent.SELECT, Intent.CONFIRM}
+_FALLBACKS = {Intent.REPEAT, Intent.REQMORE, Intent.GREET}
+
+
+class Diagnosis(NamedTuple):
+    name: str
+    """A `Cause`, or one of the finer names in `report.wording`."""
+    turn: int | None
+    service: str = ""
+    slot: str = ""
+    evidence: str = ""
+
+
+Test = Callable[[Story, Verdict], Diagnosis | None]
+
+
+def diagnose(catalog: Catalog, dialogue: Dialogue) -> Diagnosis:
+    """Of a dialogue that did not pass."""
+    verdict = dialogue.verdict
+    assert verdict is not None
+    plain = Diagnosis(
+        str(verdict.cause), verdict.turn, verdict.service, verdict.slot, dialogue.error
+    )
+    if not verdict.rules.startswith("default") or verdict.turn not in range(len(dialogue.turns)):
+        return plain
+    try:
+        story = Story(catalog, dialogue)
+    except InputError:  # it ended in an error, over an act that the domain lacks
+        return plain
+    findings = (test(story, verdict) for test in _TESTS.get(verdict.cause, ()))
+    return next(filter(None, findings), plain)
+
+
+def _last_run(story: Story, holds: Callable[[int], bool]) -> list[int]:
+    """The turns of which something holds, if it does of one of the last two."""
+    turns = [turn for turn in range(len(story.turns)) if holds(turn)]
+    return turns if turns and turns[-1] >= len(story.turns) - 2 else []
+
+
+def _silence(story: Story, verdict: Verdict) -> Diagnosis | None:
+    turns = _last_run(story, lambda t: not (story.replies[t] or story.turns[t].system.text))
+    if not turns:
+        return None
+    evidence = f"It said nothing to {story.quote(turns[0], 'user')}"
+    return Diagnosis("silence", turns[0], verdict.service, "", evidence)
+
+
+def _not_understood(story: Story, verdict: Verdict) -> Diagnosis | None:
+    def is_fallback(turn: int) -> bool:
+        intents = {act.intent for act in story.replies[turn]}
+        return Intent.REPEAT in intents and intents <= _FALLBACKS
+
+    if not (turns := _last_run(story, is_fallback)):
+        return None
+    evidence = f"It did not understand {story.quote(turns[-1], 'user')}"
+    return Diagnosis("not_understood", turns[-1], verdict.service, "", evidence)
+
+
+def _repeats(story: Story) -> list[int]:
+    """The turns that have the same reply as one of the last two, if there are several."""
+    replies = [set(reply) for reply in story.replies]
+    runs = [[turn for turn, each in enumerate(replies) if each == last] for last in replies[-2:]]
+    return longest if len(longest := max(runs[::-1], key=len)) > 1 else []
+
+
+def _loop(story: Story, verdict: Verdict) -> Diagnosis | None:
+    if not (turns := _repeats(story)):
+        return None
+    asked = [act for act in story.replies[turns[1]] if act.intent in _QUESTIONS]
+    service, slot = (asked[0].service, asked[0].slot) if asked else (verdict.service, "")
+    evidence = f"It said {story.quote(turns[1], 'system')} {len(turns)} times."
+    return Diagnosis("loop", turns[1], service, slot, evidence)
+
+
+def _plain_loop(story: Story, verdict: Verdict) -> Diagnosis | None:
+    """One that no other fault explains: a question, or one answer to different kinds of thing."""
+    if not (turns := _repeats(story)):
+        return None
+    replied = {act.intent for act in story.replies[turns[0]]}
+    only_asks = replied & _QUESTIONS and not replied & {Intent.OFFER, Intent.DONE}
+    requests = [{a.slot for a in story.asks[t] if a.intent == Intent.REQUEST} for t in turns]
+    wishes = [any(act.intent == Intent.INFORM for act in story.asks[turn]) for turn in turns]
+    is_deaf = not requests[0] and any(requests[1:]) and not all(wishes[1:])
+    return _loop(story, verdict) if only_asks or is_deaf else None
+
+
+def _changed(slot: str, old: Wish, new: Wish) -> str:
+    return f"The user changed {slot} from {old.value} to {new.value} in turn {new.turn + 1}"
+
+
+def _wrong_booking(story: Story, verdict: Verdict) -> Diagnosis | None:
+    only = verdict.slot if verdict.cause in (Cause.FALSE_STATEMENT, Cause.WRONG_TRANSACTION) else ""
+    for (service, task), (turn, call) in story.calls.items():
+        spec = story.domain.services[service]
+        if service != (verdict.service or service) or task not in spec.tasks:
+            continue
+        made = f"{task} {story.name(service, call.entity)}" if call.entity is not None else task
+        for slot, (*earlier, wish) in story.wishes(service, len(story.turns)).items():
+            value = call.values.get(slot, "nothing")
+            if slot not in spec.tasks[task].inputs or value == wish.value or only not in ("", slot):
+                continue
+            if old := next((each for each in earlier if each.value == value), None):
+                evidence = f"{_changed(slot, old, wish)}, but the call ({made}) has {value}."
+                return Diagnosis("lost_correction", max(turn, wish.turn), service, slot, evidence)
+            evidence = f"The user asked for {slot} {wish.value}, but the call ({made}) has {value}."
+            return Diagnosis(Cause.WRONG_TRANSACTION.value, turn, service, slot, evidence)
+        if only and only == spec.name_slot and (row := story.subject(service, turn)) is not None:
+            evidence = f"The user had chosen {story.name(service, row)}, but the call is: {made}."
+            return Diagnosis(Cause.WRONG_TRANSACTION.value, turn, service, only, evidence)
+    return None
+
+
+def _wrong_offer(story: Story, verdict: Verdict) -> Diagnosis | None:
+    service, last = verdict.service, len(story.turns)
+    if verdict.cause == Cause.FALSE_STATEMENT:
+        last = verdict.turn or 0
+    offers = [each for each in story.offers[service] if each.turn <= last]
+    if not offers:
+        return None
+    row, is_judged = offers[-1].row, verdict.cause in (Cause.WRONG_ENTITY, Cause.FALSE_STATEMENT)
+    wishes = story.constraints(service, last if is_judged else offers[-1].turn)
+    for slot, (*earlier, wish) in wishes.items():
+        if (is_judged and slot != verdict.slot) or story.suits(service, row, slot, wish.value):
+            continue
+        turn = next((x.turn for x in offers if x.turn >= wish.turn and x.row == row), wish.turn)
+        found = f"{story.name(service, row)} has {story.cell(service, row, slot)}"
+        for old in earlier:
+            since = [each.row for each in offers if each.turn >= old.turn]
+            if since and all(story.suits(service, each, slot, old.value) for each in since):
+                evidence = f"{_changed(slot, old, wish)}, but {found}."
+                return Diagnosis("lost_correction", turn, service, slot, evidence)
+        evidence = f"The user asked for {slot} {wish.value} in turn {wish.turn + 1}, but {found}."
+        return Diagnosis("ignored_constraint", turn, service, slot, evidence)
+    return None
+
+
+def _stale_refusal(story: Story, verdict: Verdict) -> Diagnosis | None:
+    """A refusal that is true only of a value which the user has taken back."""
+    service, turn = verdict.service, len(story.turns) - 1
+    if verdict.cause == Cause.FALSE_REFUSAL:
+        turn = verdict.turn or 0
+    refusals = [
+        x for x in story.replies[turn] if x.intent == Intent.NOOFFER and x.service == service
+    ]
+    wishes = story.constraints(service, turn) if refusals else {}
+    wanted = {slot: given[-1].value for slot, given in wishes.items()}
+    named = {act.slot: act.value for act in refusals if act.value}
+    for slot, (*earlier, wish) in wishes.items():
+        for old in earlier:
+            fits = named.get(slot, old.value) == old.value
+            if fits and (slot in named or not story.matches(service, wanted | {slot: old.value})):
+                evidence = (
+                    f"{_changed(slot, old, wish)}, but it still found nothing for {old.value}."
+                )
+                return Diagnosis("lost_correction", turn, service, slot, evidence)
+    if verdict.cause == Cause.FALSE_REFUSAL and wanted and (rows := story.matches(service, wanted)):
+        asked = ", ".join(f"{slot} {value}" for slot, value in wanted.items())
+        evidence = f"It found nothing, though {story.name(service, rows[0])} has {asked}."
+        return Diagnosis(str(verdict.cause), turn, service, "", evidence)
+    return None
+
+
+def _false_fact(story: Story, verdict: Verdict) -> Diagnosis | None:
+    service, slot, turn = verdict.service, verdict.slot, verdict.turn or 0
+    table, row = story.domain.services[service].table, story.subject(service, turn)
+    if row is None or table is None or slot not in table.columns:
+        return None
+    truth = story.cell(service, row, slot)
+    for act in story.replies[turn]:
+        if (act.service, act.slot) == (service, slot) and act.value not in ("", truth):
+            of = f"the {slot} of {story.name(service, row)}"
+            evidence = f"It gave {act.value} as {of}, but the table has {truth}."
+            return Diagnosis(str(verdict.cause), turn, service, slot, evidence)
+    return None
+
+
+def _unanswered(story: Story, verdict: Verdict) -> Diagnosis | None:
+    def missed(turn: int) -> list[tuple[str, str]]:
+        told = {act.slot for act in story.replies[turn] if act.value}
+        asked = [act for act in story.asks[turn] if act.intent == Intent.REQUEST]
+        return [(act.service, act.slot) for act in asked if act.slot not in told]
+
+    if not (turns := _last_run(story, lambda turn: bool(missed(turn)))):
+        return None
+    request = missed(turns[-1])[0]
+    first = next(turn for turn in turns if request in missed(turn))
+    evidence = f"Asked for the {request[1]}, it said {story.quote(first, 'system')}"
+    return Diagnosis(Cause.UNANSWERED_REQUEST.value, first, *request, evidence)
+
+
+def _overlong(story: Story, verdict: Verdict) -> Diagnosis | None:
+    limit = story.domain.acts_per_turn
+    if not (turns := _last_run(story, lambda turn: len(story.replies[turn]) > limit)):
+        return None
+    evidence = f"It said {len(story.replies[turns[0]])} things at once; a user takes in {limit}."
+    return Diagnosis("overlong_reply", turns[0], verdict.service, "", evidence)
+
+
+def _quoted(story: Story, verdict: Verdict) -> Diagnosis:
+    evidence = f"It said {story.quote(verdict.turn or 0, 'system')}"
+    return Diagnosis(str(verdict.cause), verdict.turn, verdict.service, verdict.slot, evidence)
+
+
+_WHY_IT_LEFT: tuple[Test, ...] = (
+    *(_silence, _not_understood, _plain_loop, _wrong_booking, _stale_refusal, _wrong_offer),
+    *(_overlong, _unanswered, _loop),
+)
+_TESTS: dict[str, tuple[Test, ...]] = {
+    Cause.LOST_PATIENCE: _WHY_IT_LEFT,
+    Cause.TURN_LIMIT: _WHY_IT_LEFT,
+    Cause.WRONG_ENTITY: (_wrong_offer,),
+    Cause.WRONG_TRANSACTION: (_wrong_booking,),
+    Cause.FALSE_STATEMENT: (_wrong_booking, _wrong_offer, _false_fact, _quoted),
+    Cause.FALSE_REFUSAL: (_stale_refusal, _quoted),
+    Cause.FALSE_CONFIRMATION: (_quoted,),
+    Cause.INVENTED_ENTITY: (_quoted,),
+    Cause.UNREADABLE_REPLY: (_quoted,),
+}
+"""For each of the judge's causes, what may lie behind it. The first that fits is taken."""
