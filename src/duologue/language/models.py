@@ -149,27 +149,27 @@ class LocalModel:
         library.logging.disable_progress_bar()
         try:
             config = library.AutoConfig.from_pretrained(name, trust_remote_code=False)
-            self._continues = not config.is_encoder_decoder
-            kind = "AutoModelForCausalLM" if self._continues else "AutoModelForSeq2SeqLM"
-            self._tokenizer = library.AutoTokenizer.from_pretrained(
+            self.continues = not config.is_encoder_decoder
+            kind = "AutoModelForCausalLM" if self.continues else "AutoModelForSeq2SeqLM"
+            self.tokenizer = library.AutoTokenizer.from_pretrained(
                 name,
                 trust_remote_code=False,
-                padding_side="left" if self._continues else "right",
+                padding_side="left" if self.continues else "right",
                 truncation_side="left",
             )
-            self._network = getattr(library, kind).from_pretrained(
+            self.network = getattr(library, kind).from_pretrained(
                 name, use_safetensors=True, trust_remote_code=False
             )
         except (OSError, ValueError) as error:
             cause = str(error).strip().partition("\n")[0]
             remedy = "name a text generator on the Hugging Face hub, or its folder"
             raise InputError(f"cannot load hf:{name} ({cause}); {remedy}") from None
-        self._tokenizer.pad_token = self._tokenizer.pad_token or self._tokenizer.eos_token
-        self._room = getattr(config, "max_position_embeddings", None) or 2048
+        self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
+        self.room = getattr(config, "max_position_embeddings", None) or 2048
         self._hardware = hardware
-        self._network.to(hardware.device).eval()
+        self.network.to(hardware.device).eval()
         if hardware.device == "cpu":
-            self._network.float()  # half precision is slow on most processors
+            self.network.float()  # half precision is slow on most processors
 
     def complete(
         self,
@@ -182,10 +182,10 @@ class LocalModel:
         import torch
 
         torch.set_num_threads(self._hardware.threads)
-        prompts = [self._prompt(messages) for messages in conversations]
+        prompts = [self.prompt(messages) for messages in conversations]
         by_length = sorted(range(len(prompts)), key=lambda index: len(prompts[index]))
         replies: dict[int, str] = {}
-        device = self._network.device
+        device = self.network.device
         with torch.random.fork_rng([device] if device.type == "cuda" else []):
             torch.manual_seed(seed)
             for start in range(0, len(prompts), _AT_ONCE):
@@ -194,35 +194,35 @@ class LocalModel:
                 replies.update(zip(batch, texts, strict=True))
         return [replies[index] for index in range(len(prompts))]
 
-    def _prompt(self, messages: Sequence[Message]) -> str:
-        if self._tokenizer.chat_template:
-            return self._tokenizer.apply_chat_template(
+    def prompt(self, messages: Sequence[Message]) -> str:
+        if self.tokenizer.chat_template:
+            return self.tokenizer.apply_chat_template(
                 list(messages), tokenize=False, add_generation_prompt=True
             )
-        if not self._continues and all(message["role"] != "assistant" for message in messages):
+        if not self.continues and all(message["role"] != "assistant" for message in messages):
             return "\n".join(message["content"] for message in messages)
         lines = (f"{message['role'].title()}: {message['content']}\n" for message in messages)
         return "".join(lines) + "Assistant:"
 
     def _generate(self, prompts: list[str], max_tokens: int, temperature: float) -> list[str]:
-        tokenizer, max_tokens = self._tokenizer, min(max_tokens, self._room // 2)
+        tokenizer, max_tokens = self.tokenizer, min(max_tokens, self.room // 2)
         inputs = tokenizer(
             prompts,
             padding=True,
             truncation=True,
-            max_length=self._room - max_tokens,
+            max_length=self.room - max_tokens,
             add_special_tokens=not tokenizer.chat_template,
             return_token_type_ids=False,
             return_tensors="pt",
-        ).to(self._network.device)
-        tokens = self._network.generate(
+        ).to(self.network.device)
+        tokens = self.network.generate(
             **inputs,
             max_new_tokens=max_tokens,
             pad_token_id=tokenizer.pad_token_id,
             do_sample=temperature > 0,
             **({"temperature": temperature} if temperature > 0 else {}),
         )
-        new = tokens[:, inputs["input_ids"].shape[1] :] if self._continues else tokens
+        new = tokens[:, inputs["input_ids"].shape[1] :] if self.continues else tokens
         texts = [text.strip() for text in tokenizer.batch_decode(new, skip_special_tokens=True)]
         # A model with no notion of turns would go on to write the other side's.
         return texts if tokenizer.chat_template else [text.partition("\n")[0] for text in texts]
