@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from duologue.experiments.listing import list_names as list_names
     from duologue.experiments.reproduction import reproduce as reproduce
     from duologue.experiments.showcase import demo as demo
+    from duologue.language.writing.goals import describe_goal as describe_goal
+    from duologue.language.writing.mining import wording as wording
     from duologue.learn.training import train as train
     from duologue.web.serving import serve as serve
 
@@ -45,6 +47,7 @@ _HOMES = {
     "check": "evaluate.checking",
     "crossplay": "evaluate.simulation",
     "demo": "experiments.showcase",
+    "describe_goal": "language.writing.goals",
     "import_corpus": "corpora",
     "init": "domain.scaffold",
     "judge": "evaluate.grading",
@@ -57,6 +60,7 @@ _HOMES = {
     "serve": "web.serving",
     "simulate": "evaluate.simulation",
     "train": "learn.training",
+    "wording": "language.writing.mining",
 }
 __all__ = list(_HOMES)
 
