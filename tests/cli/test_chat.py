@@ -1,0 +1,67 @@
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from duologue import load_domain, read_dialogues
+from duologue.agents.hosting import host
+from duologue.engine.replay import regrade
+from duologue.errors import InputError
+
+CAFE = load_domain("cafes").services["cafe"].table.row(3)
+
+
+def test_a_typed_booking_is_made_shown_and_saved(duologue, monkeypatch):
+    lines = [
+        f"I'm looking for {CAFE['name']}",
+        "whats their phone number?",
+        "/acts",
+        "Book it for two people on Friday at 10 am",
+        "thanks, bye",
+        "never read",
+    ]
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(lines)))
+    status, out, _ = duologue("chat --domain cafes --save talk.jsonl")
+    assert status == 0 and CAFE["phone"] in out and "request(cafe.phone)" in out
+    [dialogue] = read_dialogues("talk.jsonl")
+    assert (len(dialogue.turns), dialogue.ending, dialogue.goal) == (4, "goodbye", None)
+    [call] = dialogue.turns[2].calls
+    assert call.entity == 3 and call.values["people"] == "2" and call.outputs["reference"] in out
+
+
+def test_a_task_system_needs_its_domain(duologue):
+    status, _, err = duologue("chat --system rule")
+    assert status == 2 and "--domain" in err
+
+
+def test_a_conversation_with_a_goal_repeats_by_its_number_and_can_be_judged():
+    desk = host("rule", "cafes", goals=True)
+    first = desk.open(7)
+    first.say("hello")
+    first.close()
+    again = desk.open(7)  # in the room that the first has left
+    assert again.dialogue.goal == first.dialogue.goal and not again.dialogue.turns
+    again.say("goodbye")
+    [judged] = regrade(load_domain("cafes"), [again.dialogue])
+    assert judged.verdict.cause == "goal_not_stated"
+    with pytest.raises(InputError, match="is over"):
+        again.say("one more thing")
+
+
+def test_speech_goes_in_and_comes_out(duologue):
+    import soundfile
+
+    from duologue.language.speech import VOICE, Voice
+
+    Voice(VOICE).speak("I am looking for a cheap cafe.", Path("mono.wav"))
+    samples, rate = soundfile.read("mono.wav")
+    soundfile.write("me.wav", np.stack([samples, samples], 1).repeat(2, 0), 2 * rate, "PCM_24")
+    line = "chat --domain cafes --whisper openai/whisper-tiny --speak out --json --wav"
+    [turn] = json.loads(duologue(f"{line} me.wav").out)["turns"]
+    assert turn["state"] == {"cafe": {"price": "cheap"}}
+    assert soundfile.info("out/reply-1.wav").duration > 1
+    Path("notes.wav").write_text("not sound")
+    status, _, err = duologue(f"{line} notes.wav --force")
+    assert status == 2 and "save it as WAV" in err

@@ -1,0 +1,65 @@
+import subprocess
+import sys
+
+import httpx
+import pytest
+
+import duologue
+
+WEBHOOK = "/webhooks/rest/webhook"
+
+
+@pytest.fixture(scope="module")
+def server():
+    command = [sys.executable, "-m", "duologue", "serve", "--domain", "cafes", "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        line = next(line for line in process.stderr if line.startswith("Serving at "))
+        with httpx.Client(base_url=line.split()[-1].removesuffix(WEBHOOK), timeout=60) as client:
+            yield client
+        process.terminate()
+
+
+def say(server, sender, message):
+    reply = server.post(WEBHOOK, json={"sender": sender, "message": message})
+    return " ".join(item.get("text", "") for item in reply.raise_for_status().json())
+
+
+def test_it_listens_on_loopback_and_reports_its_health(server):
+    assert server.base_url.host == "127.0.0.1"
+    assert server.get("/webhooks/rest/").json() == {"status": "ok"}
+
+
+def test_senders_have_their_own_conversations_until_they_restart(server):
+    table = duologue.load_domain("cafes").services["cafe"].table
+    first, second = table.row(0), table.row(1)
+    say(server, "a", f"I'm looking for {first['name']}")
+    say(server, "b", f"I'm looking for {second['name']}")
+    assert first["phone"] in say(server, "a", "What is the phone number?")
+    assert second["phone"] in say(server, "b", "What is the phone number?")
+    say(server, "b", "/restart")
+    assert second["phone"] not in say(server, "b", "What is the phone number?")
+
+
+def test_a_served_system_passes_as_a_remote_bot(server):
+    url = str(server.base_url).rstrip("/")
+    assert duologue.simulate("cafes", system=f"rasa:{url}", n=40).success >= 0.9
+
+
+@pytest.mark.parametrize(
+    ("request_", "status"),
+    [
+        ({"json": {"message": "hi"}, "headers": {"host": "elsewhere.example"}}, 400),
+        ({"json": {"message": "hi"}, "headers": {"origin": "https://elsewhere.example"}}, 403),
+        ({"json": {"message": "hi"}, "headers": {"sec-fetch-site": "same-site"}}, 403),
+        ({"json": {"message": "x" * 3000}}, 422),
+        ({"json": {"message": "x" * 70_000}}, 413),
+        ({"json": {"sender": "a"}}, 422),
+    ],
+)
+def test_what_it_refuses(server, request_, status):
+    assert server.post(WEBHOOK, **request_).status_code == status
+
+
+def test_a_port_in_use_is_explained(server):
+    with pytest.raises(duologue.InputError, match="already in use; choose another --port"):
+        duologue.serve("rule", "cafes", port=server.base_url.port)
