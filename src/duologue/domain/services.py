@@ -9,7 +9,6 @@ import numpy as np
 from msgspec.structs import replace
 
 from duologue.domain import roles
-from duologue.domain.acts import Intent
 from duologue.domain.columns import Typed, type_column
 from duologue.domain.kinds import Conventions
 from duologue.domain.problems import DomainError, Place, counted
@@ -18,6 +17,7 @@ from duologue.domain.sheets import Sheet, column_key, read_sheet, slot_name
 from duologue.domain.spec import ServiceSpec, SlotSpec, TaskSpec
 from duologue.domain.tasks import build_task, inferred_search, mentions
 from duologue.domain.values import is_unknown
+from duologue.domain.wording import check_slot_wording
 from duologue.errors import choices
 
 
@@ -201,9 +201,7 @@ class _Builder:
 
     def slot(self, name: str) -> Slot:
         spec = self.slots.get(name, SlotSpec())
-        for intent in spec.wording.keys() - set(Intent):
-            at = self.at["slots"][name]["wording"][intent]
-            at.error(f"{intent!r} is not an intent; {choices(intent, map(str, Intent))}")
+        check_slot_wording(name, spec.wording, self.at["slots"][name]["wording"])
         return Slot(
             name=name,
             kind=self.typed[name].kind if name in self.bound else spec.kind or Kind.CATEGORY,

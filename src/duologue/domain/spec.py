@@ -2,7 +2,7 @@
 
 from enum import Enum
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
 
 from msgspec import Struct
 
@@ -21,6 +21,8 @@ class Range(NamedTuple):
     words: str
 
 
+Record = TypeVar("Record", bound=Struct)
+Format = Annotated[int, Range(1, FORMAT, f"{FORMAT}, unless you upgrade Duologue")]
 Chance = Annotated[float, Range(0, 1, "a chance from 0 to 1")]
 Weight = Annotated[float, Range(0, 1e12, "a weight of 0 or more")]
 # A mapping whose values may be None can also be written as a list of its keys.
@@ -79,7 +81,7 @@ class LinkSpec(Struct):
 
 
 class DomainSpec(Struct):
-    format: Annotated[int, Range(1, FORMAT, f"{FORMAT}, unless you upgrade Duologue")] = FORMAT
+    format: Format = FORMAT
     name: str = ""
     description: str = ""
     max_turns: Annotated[int, Range(1, MAX_TURNS, f"a whole number from 1 to {MAX_TURNS}")] = 20
@@ -89,10 +91,23 @@ class DomainSpec(Struct):
     goals: Weights = {}
 
 
+class WordingSpec(Struct):
+    """The keys of a wording file."""
+
+    format: Format = FORMAT
+    use: Literal["anywhere", "whole_turns"] = "anywhere"
+    user: dict[str, list[str]] = {}
+    system: dict[str, list[str]] = {}
+
+
 def read_spec(document: Node, top: Place) -> DomainSpec:
+    return read_record(document, DomainSpec, top)
+
+
+def read_record(document: Node, shape: type[Record], top: Place) -> Record:
     """Check the document's shape. What is wrong is reported at `top`, and left out."""
-    spec: DomainSpec = _convert(document, DomainSpec, top)
-    return spec
+    record: Record = _convert(document, shape, top)
+    return record
 
 
 def _convert(node: Node, shape: Any, at: Place) -> Any:

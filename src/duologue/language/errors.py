@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import permutations
+from itertools import pairwise, permutations
 from pathlib import Path
 from random import Random
 from string import digits
@@ -203,7 +203,7 @@ def _alike(groups: Iterable[Sequence[str]]) -> dict[str, list[str]]:
 
 def _adjacent_keys(rows: Sequence[str]) -> Iterator[tuple[str, str]]:
     for row, below in zip(rows, [*rows[1:], ""], strict=True):
-        yield from zip(row, row[1:], strict=False)
+        yield from pairwise(row)
         if not row.isdigit():
             yield from zip(row, below, strict=False)
             yield from zip(row[1:], below, strict=False)

@@ -11,6 +11,24 @@ from duologue.language.writing.slots import SlotWords
 
 _MARK, _VOWEL_MARK = "\x01", "\x02"
 _FIRST = ord("0")
+_ORDERLY = 0.8
+"""How often a phrase has the usual order, and not that of its acts."""
+_ORDER = [
+    "count",
+    "performance",
+    "detail",
+    "origin",
+    "destination",
+    "venue",
+    "party",
+    "length",
+    "",
+    "day",
+    "clock",
+]
+_RANKS = {sense: place for place, sense in enumerate(_ORDER)} | {"leaving": 20, "arriving": 21}
+_NEARNESS = {"level": 0, "colour": 2, "brand": 3, "food": 3}
+"""How close to the noun an adjective stands. The rest come at 1."""
 
 
 @dataclass(slots=True, eq=False)
@@ -71,20 +89,25 @@ def clauses(form: str, mentions: Sequence[Mention], draw: Draw) -> list[str]:
     return [" and ".join(said[start : start + 2]) + "." for start in range(0, len(said), 2)]
 
 
-def modifiers(mentions: Iterable[Mention], draw: Draw, form: str = "modifier") -> str:
+def modifiers(mentions: Sequence[Mention], draw: Draw, form: str = "modifier") -> str:
     """What follows a noun, after a space: " in the north with wifi and parking that is cheap"."""
     plain = having = lacking = relative = ""
-    for phrase in each(form, mentions, draw):
+    if len(mentions) > 1 and draw() < _ORDERLY:
+        mentions = sorted(mentions, key=_rank)
+    for mention in mentions:
+        phrase = mention.book.say(form, draw, mention.text)
+        if phrase[:4] == "for " and " for " in plain:  # a second try, against "for 2 for Friday"
+            phrase = mention.book.say(form, draw, mention.text)
         first, _, rest = phrase.partition(" ")
         if first == "with":
             having += f" and {rest}" if having else f" {phrase}"
         elif first == "without":
             lacking += f" or {rest}" if lacking else f" {phrase}"
-        elif first == "that" or first == "where":
+        elif first == "that" or first == "whose":
             relative += f" and {phrase}" if relative else f" {phrase}"
         elif first in ("called", "named", "by"):
             plain = f" {phrase}{plain}"
-        elif first.endswith("ing") and "ing " in plain:
+        elif first.endswith("ing") and plain:
             plain += f", {phrase}"
         else:
             plain += f" {phrase}"
@@ -93,19 +116,24 @@ def modifiers(mentions: Iterable[Mention], draw: Draw, form: str = "modifier") -
     return plain + having + (f" but{lacking}" if having and lacking else lacking) + relative
 
 
+def _rank(mention: Mention) -> int:
+    return _RANKS.get(mention.words.sense, _RANKS[""])
+
+
 def noun_phrase(mentions: Iterable[Mention], noun: str, draw: Draw, determiner: str = "a") -> str:
     """Such as "a cheap Italian place in the north". The noun may be "one"."""
-    before: list[str] = []
+    before: list[Mention] = []
     after, head = [], ""
     for mention in mentions:
-        words, book, text = mention.words, mention.book, mention.text
-        if not head and book["head"] and english.is_countable(mention.act.value):
-            head = book.say("head", draw, text)
+        book = mention.book
+        if not head and book["head"]:
+            head = book.say("head", draw, mention.text)
         elif len(before) < 2 and book["adjective"] and draw() < 0.7:
-            before.insert(0 if words.sense == "level" else 2, book.say("adjective", draw, text))
+            before.append(mention)
         else:
             after.append(mention)
-    phrase = " ".join([*before, head or noun])
+    before.sort(key=lambda mention: _NEARNESS.get(mention.words.sense, 1))
+    phrase = " ".join([*each("adjective", before, draw), head or noun])
     if determiner != "a":
         phrase = f"{determiner} {phrase}"
     elif phrase == "one":

@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 
 from duologue.domain.acts import DONTCARE, UNKNOWN, Act, Intent, Role
-from duologue.domain.schema import Kind
 from duologue.domain.values import tidy
 from duologue.language.context import Context
 from duologue.language.writing.draft import (
     Mention,
-    clauses,
     each,
     marked,
     modifiers,
@@ -18,8 +16,13 @@ from duologue.language.writing.english import listed
 from duologue.language.writing.phrasebook import Draw, Y
 from duologue.language.writing.services import ServiceWords, TaskWords
 
-_IN_ONE_PHRASE = 4
+IN_ONE_PHRASE = 4
 """More wishes or facts than this get sentences of their own."""
+_STAGES = {"affirm": 0, "negate": 0, "count": 0, "inform": 2} | dict.fromkeys(
+    ("confirm", "select", "propose", "request"), 3
+)
+"""The order in which intents are said. The rest come at 1."""
+_TIMES = ("leaving", "arriving", "clock", "day")
 _FACTS = (Intent.INFORM, Intent.OFFER, Intent.DONE)
 
 
@@ -37,6 +40,8 @@ class Passage:
         """By intent, which is here even if its acts name no slot."""
         self.tasks: dict[str, list[str]] = {}
         self.count = "", ""
+        self.own: list[tuple[str, str]] = []
+        """Sentences in the domain's own wording, by intent."""
 
     def add(self, number: int, act: Act) -> None:
         mentions = self.mentions.setdefault(act.intent, [])
@@ -58,16 +63,17 @@ class Passage:
         """Either side may use any intent, if seldom, so both sides' steps are taken."""
         informs = self.mentions.pop(Intent.INFORM, [])
         requests = self.mentions.pop(Intent.REQUEST, [])
-        said: list[str] = []
-        last: list[str] = []
+        stages: tuple[list[str], ...] = [], [], [], []
+        for intent, sentence in self.own:
+            stages[_STAGES.get(intent, 1)].append(sentence)
         for intent, mentions in self.mentions.items():
-            step = getattr(self, f"say_{intent}")
-            (last if intent in ("confirm", "select", "propose") else said).extend(
-                step(mentions, informs)
-            )
+            stages[_STAGES.get(intent, 1)].extend(getattr(self, f"say_{intent}")(mentions, informs))
+        opening, news, values, questions = stages
         if informs:
-            said += self.inform(informs, bool(said))
-        return said + last + (self.request(requests) if requests else [])
+            values += self.inform(informs, bool(news or values))
+        if requests:
+            questions += self.request(requests)
+        return opening + news + values + questions
 
     def inform(self, informs: list[Mention], follows: bool) -> list[str]:
         raise NotImplementedError
@@ -81,13 +87,13 @@ class Passage:
         said = []
         for name in dict.fromkeys(self.tasks.get(Intent.WANT, [""])):
             task = self.words.task(name, transaction=False)
-            room = _IN_ONE_PHRASE if self.draw() < 0.75 else int(self.draw() * 3)
+            room = IN_ONE_PHRASE if self.draw() < 0.75 else int(self.draw() * 3)
             if task.is_plain_search:
-                wishes = _take(informs, [m for m in informs if not m.words.is_detail], room)
+                wishes = take(informs, [m for m in informs if not m.words.is_detail], room)
                 said.append(self._say("user", "search", self._thing(wishes)))
             else:
-                fitting = [m for m in informs if m.act.slot in task.task.inputs or _is_name(m)]
-                said.append(self._task(task, "want", _take(informs, fitting, room)))
+                fitting = [m for m in informs if m.act.slot in task.task.inputs or is_name(m)]
+                said.append(self._task(task, "want", take(informs, fitting, room)))
         return said
 
     def say_affirm(self, mentions: list[Mention], _: list[Mention]) -> list[str]:
@@ -104,10 +110,14 @@ class Passage:
         return [self._say("system", "count_one" if value == "1" else "count", text)]
 
     def say_offer(self, mentions: list[Mention], informs: list[Mention]) -> list[str]:
-        names = [mention.text for mention in mentions if _is_name(mention) and mention.text]
-        informs[:0] = [mention for mention in mentions if not _is_name(mention)]
+        names = [mention.text for mention in mentions if is_name(mention) and mention.text]
+        informs[:0] = [mention for mention in mentions if not is_name(mention)]
         traits = [m for m in informs if m.words.is_input and not m.words.is_detail]
-        traits = _take(informs, traits, _IN_ONE_PHRASE + (not names))
+        if not names:  # it is known by its times
+            traits += [m for m in informs if m.words.sense in _TIMES and m not in traits]
+        # A phrase has room for one value of a slot, and describes one entity.
+        traits = list({m.act.slot: m for m in traits}.values()) if len(names) < 2 else []
+        traits = take(informs, traits, IN_ONE_PHRASE + (not names))
         if not names:
             return [self._say("system", "offer_nameless", self._thing(traits))]
         if not traits:
@@ -121,6 +131,8 @@ class Passage:
         return [self._say("system", "nooffer", thing if mentions else f"{thing} like that")]
 
     def say_confirm(self, mentions: list[Mention], _: list[Mention]) -> list[str]:
+        if len(mentions) > 1 and all(m.words.is_detail and m.text for m in mentions):
+            return [self._say("system", "confirm_details", modifiers(mentions, self.draw)[1:])]
         what = listed(each("short", mentions, self.draw)) if mentions else "that"
         return [self._say("system", "confirm", what)]
 
@@ -138,7 +150,7 @@ class Passage:
     def say_done(self, mentions: list[Mention], informs: list[Mention]) -> list[str]:
         informs[:0] = mentions
         details = [mention for mention in informs if mention.words.is_detail]
-        return self._report(Intent.DONE, _take(informs, details, _IN_ONE_PHRASE + 1))
+        return self._report(Intent.DONE, take(informs, details, IN_ONE_PHRASE + 1))
 
     def say_failed(self, mentions: list[Mention], _: list[Mention]) -> list[str]:
         return self._report(Intent.FAILED, mentions)
@@ -162,10 +174,11 @@ class Passage:
         return [self.book.say(next((f for f in forms if self.book[f]), intent), self.draw)]
 
     def _task(self, task: TaskWords, form: str, mentions: list[Mention]) -> str:
-        for count in mentions if task.counter and form == "want" else ():
-            if count.act.slot == task.counter and count.text and count.act.value != "1":
-                rest = modifiers((m for m in mentions if m is not count), self.draw, "target")
-                return task.counted_book.say(form, self.draw, rest).replace(Y, count.text)
+        for count in mentions if task.counter and form in ("want", "done") else ():
+            if count.act.slot == task.counter and count.text:
+                rest = modifiers([m for m in mentions if m is not count], self.draw, "target")
+                book = task.counted_books[count.act.value == "1"]
+                return book.say(form, self.draw, rest).replace(Y, count.text)
         return task.book.say(form, self.draw, modifiers(mentions, self.draw, "target"))
 
     def _thing(self, mentions: list[Mention], determiner: str = "a") -> str:
@@ -180,97 +193,11 @@ class Passage:
         return self.context.last(self.listener)
 
 
-class UserPassage(Passage):
-    speaker, listener = "user", "system"
-
-    def inform(self, informs: list[Mention], follows: bool) -> list[str]:
-        draw = self.draw
-        changed: dict[str, list[Mention]] = {}
-        heard = [act for act in self._heard() if act.service == self.words.service.name]
-        asked = {act.slot for act in heard if act.intent in (Intent.REQUEST, Intent.SELECT)}
-        for mention in list(informs):
-            if form := self._change(mention.act, heard):
-                changed.setdefault(form, []).append(mention)
-                informs.remove(mention)
-        said = [
-            self.book.say(form, draw, listed(each("short", mentions, draw)))
-            for form, mentions in changed.items()
-        ]
-        follows = follows or bool(said)
-        if not follows and len(informs) == 1 and asked == {informs[0].act.slot} and draw() < 0.6:
-            [alone] = each("alone", informs, draw)
-            return [self.book.say("answer", draw, alone) if informs[0].text else f"{alone}."]
-        style = 1.0 if follows else draw()
-        if style < 0.35 and asked:
-            answers = _take(informs, [m for m in informs if m.text or m.act.slot in asked], 4)
-            if answers:
-                said.append(self.book.say("answer", draw, listed(each("short", answers, draw))))
-        elif style < 0.7:
-            wishes = [mention for mention in informs if not mention.words.is_detail]
-            if wishes := _take(informs, wishes, _IN_ONE_PHRASE):
-                said.append(self.book.say("refine", draw, self._loosely(wishes)))
-            details = [mention for mention in informs if mention.words.is_detail]
-            if details := _take(informs, details, _IN_ONE_PHRASE + 1):
-                said.append(self.book.say("details", draw, modifiers(details, draw)[1:]))
-        return said + clauses("wish", informs, draw)
-
-    def request(self, requests: list[Mention]) -> list[str]:
-        draw = self.draw
-        named = [mention for mention in requests if mention.words.kind != Kind.YESNO]
-        if len(named) == 1 and draw() < 0.6:
-            named = []
-        said = [self.book.say("request", draw, listed(each("label", named, draw)))] if named else []
-        return said + each("query", (m for m in requests if m not in named), draw)
-
-    def _change(self, act: Act, heard: list[Act]) -> str:
-        """How to put a value that differs from the one that the system has just spoken of."""
-        for other in heard:
-            if other.slot != act.slot or other.value in ("", act.value) or act.value == DONTCARE:
-                continue
-            if other.intent in (Intent.NOOFFER, Intent.FAILED):
-                return "instead"
-            if other.intent in (Intent.INFORM, Intent.CONFIRM):
-                before = self._said_before(act)
-                if before:
-                    return "insist" if before == act.value else "correct"
-        return ""
-
-    def _said_before(self, act: Act) -> str:
-        for speaker, acts, _ in reversed(self.context.history):
-            for old in acts if speaker == "user" else ():
-                if (old.slot, old.service, old.intent) == (act.slot, act.service, Intent.INFORM):
-                    return old.value
-        return ""
-
-    def _loosely(self, wishes: list[Mention]) -> str:
-        if self.context.service != self.words.service.name or _is_name(wishes[0]):
-            return self._thing(wishes)
-        return noun_phrase(wishes, "one", self.draw)
-
-
-class SystemPassage(Passage):
-    speaker, listener = "system", "user"
-
-    def inform(self, informs: list[Mention], follows: bool) -> list[str]:
-        details = _take(informs, [m for m in informs if m.words.is_detail], len(informs))
-        said = clauses("fact", informs, self.draw)
-        if details:
-            said.append(self.book.say("details", self.draw, modifiers(details, self.draw)[1:]))
-        return said
-
-    def request(self, requests: list[Mention]) -> list[str]:
-        joined = [mention for mention in requests if mention.book["which"]]
-        if len(joined) < 2 or (len(requests) == 2 and self.draw() < 0.3):
-            return each("ask", requests, self.draw)
-        question = self.book.say("request", self.draw, listed(each("which", joined, self.draw)))
-        return [question, *each("ask", (m for m in requests if m not in joined), self.draw)]
-
-
-def _is_name(mention: Mention) -> bool:
+def is_name(mention: Mention) -> bool:
     return mention.words.sense == "name"
 
 
-def _take(mentions: list[Mention], wanted: list[Mention], room: int) -> list[Mention]:
+def take(mentions: list[Mention], wanted: list[Mention], room: int) -> list[Mention]:
     """Move out those that fit in a phrase. "Any" and "unknown" read better as clauses."""
     taken = [each for each in wanted if each.act.value not in (DONTCARE, UNKNOWN, "")][:room]
     for mention in taken:

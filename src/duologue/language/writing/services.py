@@ -1,11 +1,10 @@
 """What a service's rows are called, and how its tasks are put."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
-from duologue.domain.schema import Service, Task
-from duologue.domain.values import fold
+from duologue.domain.schema import Domain, Service, Task
 from duologue.language.writing import english
 from duologue.language.writing.phrasebook import Phrasebook, Share, Y, lineage
 from duologue.language.writing.slots import Slots, slot_words
@@ -27,28 +26,38 @@ class TaskWords:
             and (verb.split()[0] in _SEARCHING or service.service.name_slot is not None)
         )
         verbs = [verb, verb, *english.KNOWN["verbs"].get(verb, ())] if is_only else [verb]
-        things = english.with_synonyms(thing)
+        things = [thing] if thing.startswith(("a ", "an ")) else english.with_synonyms(thing)
         head = thing.rpartition(" ")[2]
+        # "I need a cafe" would be a search, whatever the verb.
+        is_new = thing != "it" and not (service.service.table and head in service.nouns)
         self.counter = next(
             (name for name in task.inputs if service.slots[name].parts.get("unit") == head), None
         )
         """The slot whose value can stand in the object, as in "buy 3 tickets"."""
 
-        def book(objects: Sequence[str]) -> Phrasebook:
+        def book(objects: Sequence[str], deeds: Sequence[str]) -> Phrasebook:
             given = {
                 "do": [f"{each} {what}" for each in verbs for what in objects],
                 "did": [f"{english.participle(verb)} {what}" for what in objects],
-                "deed": english.KNOWN["deeds"].get(verb, []) if is_only else [],
-                "wanted": objects if is_only and verb in _ACQUIRING and thing != "it" else [],
+                "deed": deeds,
+                "wanted": objects if is_only and verb in _ACQUIRING and is_new else [],
             }
             return Phrasebook([_SENTENCES["task"]], given, share)
 
-        self.book = book(things)
-        self.counted_book = book([f"{Y} {what}" for what in (*things, head)])
+        deeds = english.KNOWN["deeds"].get(verb, []) if is_only else []
+        self.book = book(things, deeds)
+        self.counted_books = [
+            book(
+                [f"{Y} {form(each)}" for each in (*things, head)],
+                [f"{deed} of {Y} {form(head)}" for deed in deeds],
+            )
+            for form in (str, english.singular)
+        ]
+        """For several, and for one."""
 
 
 class ServiceWords:
-    def __init__(self, service: Service, share: Share) -> None:
+    def __init__(self, service: Service, share: Share, others: Iterable[Service]) -> None:
         self.service = service
         self.slots = Slots(slot_words(service, share), share)
         self.nouns = _nouns(service)
@@ -71,6 +80,14 @@ class ServiceWords:
             for task in tasks
         }
         self._share = share
+        sorts = {v.lower() for s in self.slots.values() if s.sense == "sort" for v in s.values}
+        sorts -= {value for other in others for value in _values(other)} if sorts else set()
+        self._signs = {*self.nouns, *given["things"], *sorts}
+
+    def is_named_in(self, sentence: str) -> bool:
+        """By a noun of its own, such as "sight" or "museum"."""
+        text = sentence.lower()
+        return any(sign in text for sign in self._signs)
 
     def task(self, name: str, *, transaction: bool) -> TaskWords:
         """An act that names no task means the service's first of that kind."""
@@ -80,6 +97,26 @@ class ServiceWords:
         if not name and (first := next(fitting, None) or next(iter(self.tasks.values()), None)):
             return first
         return TaskWords(Task(name=name or "book", transaction=True), self, True, self._share)
+
+
+class Services(dict[str, ServiceWords]):
+    """Each service's words, worked out when it is first spoken of."""
+
+    def __init__(self, domain: Domain, share: Share = "all") -> None:
+        self._domain, self._share = domain, share
+
+    def __missing__(self, name: str) -> ServiceWords:
+        service = self._domain.services.get(name) or Service(name=name, slots={}, tasks={})
+        others = (each for each in self._domain.services.values() if each is not service)
+        self[name] = ServiceWords(service, self._share, others)
+        return self[name]
+
+
+def _values(service: Service) -> set[str]:
+    """A sample of what its rows are searched by."""
+    columns = service.table.columns if service.table else {}
+    inputs = {name for task in service.tasks.values() for name in task.inputs} & columns.keys()
+    return {value.lower() for name in inputs for value in columns[name].values[:50]}
 
 
 def _nouns(service: Service) -> list[str]:
@@ -99,12 +136,7 @@ def _nouns(service: Service) -> list[str]:
     column = english.words_of(service.name_slot or "")
     by_column = column.removesuffix(" name") if column.endswith(" name") else ""
     # A noun that is also a value would be read as a wish for it.
-    values = {
-        fold(value)
-        for name, column_values in (service.table.columns.items() if service.table else ())
-        if name != service.name_slot
-        for value in column_values.values[:50]
-    }
+    values = _values(service)
     nouns = [noun for noun in dict.fromkeys([named, *described]) if noun and noun not in values]
     return nouns or [by_column or "option"]
 
@@ -115,8 +147,9 @@ def _action(task: Task, noun: str) -> tuple[str, str]:
     if not thing and all(described := _described(task)):
         return described
     verb = {"search": "search for", "lookup": "look up"}.get(verb, verb)
-    thing = thing.removeprefix("for ") or noun
-    return verb, f"the {thing}" if verb in ("check", "cancel") else english.indefinite(thing)
+    thing, link, owner = (thing.removeprefix("for ") or noun).partition(" for ")
+    thing = f"the {thing}" if verb in ("check", "cancel") or link else english.indefinite(thing)
+    return verb, f"{thing} for {english.indefinite(owner)}" if link else thing
 
 
 def _described(task: Task) -> tuple[str, str]:

@@ -4,19 +4,21 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 from duologue.domain.acts import DONTCARE, UNKNOWN
 from duologue.domain.schema import Kind, Match, Service, Slot
-from duologue.domain.values import fold, parse_number, yes_or_no
+from duologue.domain.values import date_readings, fold, parse_number, yes_or_no
 from duologue.language.writing import english
 from duologue.language.writing.phrasebook import Phrasebook, Share, X, lineage
 from duologue.language.writing.spellings import spellings
 
 SENSES = english.read_data("slots")
 
-_SAMPLE = 200
+_SAMPLE = 2000
 """How many of a slot's values it is judged by."""
 _REMEMBERED = 20_000
 _UNIT = re.compile(r"\s*[(\[]([^)\]]*)[)\]]|\s(?:in )?(\S+)$")
@@ -41,23 +43,27 @@ class SlotWords:
     """As it is spoken of: weekdays are dates, and counts are numbers."""
     values: Sequence[str]
     is_input: bool
-    is_detail: bool
+    is_column: bool
     share: Share
     sense: str = ""
     parts: dict[str, str] = field(default_factory=dict)
     """What the sense's pattern found in the name."""
     given: dict[str, Sequence[str]] = field(default_factory=dict)
+    shared: set[str] = field(default_factory=set)
+    """Its values that another slot has too, folded."""
     _books: dict[tuple[str, str], Phrasebook] = field(default_factory=dict)
     _sayings: dict[str, Saying] = field(default_factory=dict)
+
+    @cached_property
+    def is_detail(self) -> bool:
+        return self.is_input and not self.is_column
 
     def saying(self, value: str) -> Saying:
         if found := self._sayings.get(value):
             return found
         variant, ways = self._variant(value), []
-        if variant in ("", "one", "relative"):
-            years = {each[:4] for each in self.values} if self.slot.kind == Kind.DATE else set()
-            year = int(only) if len(years) == 1 and (only := years.pop()).isdecimal() else 0
-            ways = spellings(self.slot, value, counted="unit" in self.parts, year=year)
+        if variant not in (DONTCARE, UNKNOWN, "yes", "no"):
+            ways = spellings(self.slot, value, counted="unit" in self.parts, year=self._year)
         found = Saying(ways, self.book(variant, self.slot.match), self.book(variant))
         if len(self._sayings) < _REMEMBERED:
             self._sayings[value] = found
@@ -73,8 +79,17 @@ class SlotWords:
             given = dict(self.given)
             if variant == "one":
                 given |= {"unit": [english.singular(self.parts["unit"])], "several": []}
+            elif variant == "shared":
+                given["distinct"] = []
             self._books[variant, match] = Phrasebook(tables, given, self.share)
         return self._books[variant, match]
+
+    @cached_property
+    def _year(self) -> int:
+        """The year of all its dates, if they have but one; else 0."""
+        days = map(date_readings, self.values if self.slot.kind == Kind.DATE else ())
+        years = {date.fromordinal(int(day)).year for each in days for day in each.values()}
+        return years.pop() if len(years) == 1 else 0
 
     def _variant(self, value: str) -> str:
         if value in (DONTCARE, UNKNOWN) or not value.strip():
@@ -83,7 +98,17 @@ class SlotWords:
             return yes_or_no(value) or UNKNOWN
         if self.kind == Kind.DATE and _RELATIVE.match(value):
             return "relative"
-        return "one" if value == "1" and "unit" in self.parts else ""
+        if "unit" in self.parts:
+            return "one" if value == "1" else ""
+        folded = fold(value)
+        if folded in self.shared:
+            return "shared"
+        if self.sense == "sort" and not english.is_countable(folded):
+            return "uncounted"
+        if self.sense == "money" and folded.isalpha():
+            return "wordy"
+        labels = self.given["label"] if self.sense == "venue" else ()
+        return "labelled" if any(label in folded for label in labels) else ""
 
 
 def slot_words(service: Service, share: Share) -> dict[str, SlotWords]:
@@ -100,20 +125,22 @@ def slot_words(service: Service, share: Share) -> dict[str, SlotWords]:
     holders = Counter(value for values in folded.values() for value in values)
     for name, each in found.items():
         own = [label for label in labels[name] if shared[label] == 1] or [_written(name)]
-        distinct = not each.kind.ordered and all(holders[value] == 1 for value in folded[name])
+        # A few shared values do no harm where they are said with the label.
+        each.shared = {value for value in folded[name] if holders[value] > 1}
+        distinct = not each.kind.ordered and len(each.shared) <= len(folded[name]) // 5
         each.given = _given(each, own, distinct) | {"at": ["at" if "address" in senses else "for"]}
     return found
 
 
 def _guess(slot: Slot, service: Service, share: Share) -> SlotWords:
     column = service.table.columns.get(slot.name) if service.table else None
-    values = [*islice(slot.values, _SAMPLE)] + [*(column.values[:_SAMPLE] if column else ())]
+    values = [*islice(slot.values, _SAMPLE), *(column.values[:_SAMPLE] if column else ())]
     values = [] if slot.pattern else values
     is_input = any(slot.name in task.inputs for task in service.tasks.values())
     kind = slot.kind
     if not kind.ordered and _mostly(rf"(?i).*({'|'.join(english.WEEKDAYS)}|tomorrow)", values):
         kind = Kind.DATE
-    words = SlotWords(slot, kind, values, is_input, is_input and not column, share)
+    words = SlotWords(slot, kind, values, is_input, column is not None, share)
     if slot.name == service.name_slot:
         words.sense = "name"
         return words
@@ -126,6 +153,7 @@ def _guess(slot: Slot, service: Service, share: Share) -> SlotWords:
             and ("valued" not in table or _mostly(table["valued"], values))
             and (is_input or not table.get("only_inputs"))
             and (column or not table.get("only_columns"))
+            and (words.is_detail or not table.get("only_details"))
         ):
             words.sense = sense
             words.parts = {key: part for key, part in named.groupdict().items() if part}
@@ -147,8 +175,8 @@ def _settle_rivals(slots: list[SlotWords]) -> None:
     for each in slots:
         sense = "city" if each.sense in ("area", "district") else each.sense
         if sense not in ("", "detail", "quality", "grouping", "credit") and each.kind != Kind.YESNO:
-            groups.setdefault((sense, each.kind.ordered and each.kind, *each.parts.values()), [])
-            groups[sense, each.kind.ordered and each.kind, *each.parts.values()].append(each)
+            key = sense, each.kind.ordered and each.kind, *each.parts.values()
+            groups.setdefault(key, []).append(each)
     for rivals in (group for group in groups.values() if len(group) > 1):
         inputs = [each for each in rivals if each.is_input]
         for each in rivals:
@@ -168,7 +196,9 @@ def _labels(words: SlotWords) -> list[str]:
         found.append(described[1])
     if not (found and (_NOT_NOUNS.fullmatch(name) or "unit" in words.parts)):
         name = name if words.sense == "name" else name.removesuffix(" name")
-        found += [_written(name), *english.with_synonyms(_written(name))]
+        name = re.sub(r"^to ", "arrival ", re.sub(r"^from ", "departure ", name))
+        is_day = words.kind == Kind.DATE and " " in name  # not "release day"
+        found += [_written(name), *([] if is_day else english.with_synonyms(_written(name)))]
     return found
 
 
@@ -182,6 +212,7 @@ def _given(words: SlotWords, labels: list[str], distinct: bool) -> dict[str, Seq
     counted = [words.parts["unit"]] if "unit" in words.parts else []
     return {
         "label": labels,
+        "noun": [each for each in labels if words.is_column and not re.search(" of |'", each)],
         "words": [name],
         "figure": figures,
         "exact": figures,
@@ -219,7 +250,8 @@ def _written(name: str) -> str:
 
 
 def _mostly(pattern: str, values: Sequence[str]) -> bool:
-    return sum(bool(re.fullmatch(pattern, value)) for value in values) > len(values) / 2
+    sample = values[:50]
+    return sum(bool(re.fullmatch(pattern, value)) for value in sample) > len(sample) / 2
 
 
 class Slots(dict[str, SlotWords]):

@@ -2,14 +2,14 @@
 
 import re
 from datetime import date
-from os.path import commonprefix
 
 from duologue.domain.schema import Kind, Slot
 from duologue.domain.values import magnitude, tidy
-from duologue.language.writing.english import MONTHS, NUMBERS, PREPOSITIONS, WEEKDAYS
+from duologue.language.writing.english import KNOWN, MONTHS, NUMBERS, PREPOSITIONS, WEEKDAYS
 
 _WEEKDAY = re.compile(rf"\b(?:{'|'.join(WEEKDAYS)})\b")
 _DERIVED = re.compile(r"(?:ly|er|al|ern|ing|ed|ic)\b")
+_ADVERBIAL = PREPOSITIONS | set(KNOWN["adverbs"].split())
 _DAY = 24 * 60
 
 
@@ -29,7 +29,8 @@ def spellings(slot: Slot, value: str, *, counted: bool = False, year: int = 0) -
         return _dates(date.fromordinal(int(size)), year)
     if counted and plain in map(str, range(len(NUMBERS))):
         return [plain, plain, NUMBERS[int(plain)]]
-    others = [other for other in slot.synonyms.get(value, ()) if _fits(other, plain, slot)]
+    synonyms = filter(None, map(tidy, slot.synonyms.get(value, ())))
+    others = [other for other in synonyms if _fits(other, plain, slot)]
     named = _WEEKDAY.sub(lambda day: day[0].title(), plain)
     return [named] * max(2 * len(others), 1) + others
 
@@ -58,6 +59,6 @@ def _dates(day: date, year: int) -> list[str]:
 def _fits(synonym: str, value: str, slot: Slot) -> bool:
     """Whether it is the same part of speech as the value: "cheaply" is for reading only."""
     words = synonym.lower().split()
-    stem = len(commonprefix([words[0], value.lower()]))
-    derived = stem >= 4 and len(words[0]) > len(value) and _DERIVED.search(words[0], stem - 1)
-    return not (derived or words[0] in PREPOSITIONS or slot.name in words)
+    is_longer = words[0][:4] == value[:4].lower() and len(words[0]) > len(value)
+    derived = is_longer and _DERIVED.search(words[0])
+    return not (derived or words[0] in _ADVERBIAL or slot.name in words)

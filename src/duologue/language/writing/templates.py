@@ -1,37 +1,32 @@
 """The writer that needs nothing but the domain."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from random import Random
 
 from duologue.domain.acts import Act, Intent, Role
 from duologue.domain.dialogues import Utterance
-from duologue.domain.schema import Domain, Service
+from duologue.domain.schema import Domain
+from duologue.domain.values import tidy
+from duologue.domain.wording import PLACEHOLDER, Wording, load_wording, shape_of
 from duologue.language.context import Context
-from duologue.language.writing.draft import finish
-from duologue.language.writing.passages import Passage, SystemPassage, UserPassage
+from duologue.language.writing.draft import finish, marked
+from duologue.language.writing.habits import SystemPassage, UserPassage
+from duologue.language.writing.passages import Passage
 from duologue.language.writing.phrasebook import Draw, Share
-from duologue.language.writing.services import ServiceWords
+from duologue.language.writing.services import Services
 
-_OPENING = (Intent.GREET, Intent.THANK, Intent.UNCLEAR, Intent.REPEAT)
-_CLOSING = (Intent.REQMORE, Intent.BYE)
-
-
-class Services(dict[str, ServiceWords]):
-    """Each service's words, worked out when it is first spoken of."""
-
-    def __init__(self, domain: Domain, share: Share = "all") -> None:
-        self._domain, self._share = domain, share
-
-    def __missing__(self, name: str) -> ServiceWords:
-        service = self._domain.services.get(name) or Service(name=name, slots={}, tasks={})
-        self[name] = ServiceWords(service, self._share)
-        return self[name]
+_OPENING = frozenset((Intent.GREET, Intent.THANK, Intent.UNCLEAR, Intent.REPEAT))
+_COURTESIES = _OPENING | {Intent.REQMORE, Intent.BYE}
 
 
 class TemplateWriter:
-    def __init__(self, domain: Domain, share: Share = "all") -> None:
+    def __init__(self, domain: Domain, share: Share = "all", file: Path | None = None) -> None:
+        self._domain = domain
         self._services = Services(domain, share)
-        self._has_several = len(domain.services) > 1
+        # A held-out phrasing must be new to whatever was trained on the domain's own.
+        self._own = Wording({}, {}) if share == "held-out" else load_wording(domain, file)
+        self._own_intents = {shape.intent for _, shape in self._own.acts}
 
     def write(
         self,
@@ -41,40 +36,82 @@ class TemplateWriter:
         randoms: Sequence[Random],
     ) -> list[Utterance]:
         return [
-            finish(self._sentences(speaker, acts, context, random.random), acts)
+            finish(
+                self._recite(speaker, acts, context, random.random)
+                or self._compose(speaker, acts, context, random.random),
+                acts,
+            )
             for acts, context, random in zip(meanings, contexts, randoms, strict=True)
         ]
 
-    def _sentences(
+    def _recite(
         self, speaker: Role, acts: Sequence[Act], context: Context, draw: Draw
     ) -> list[str]:
-        opening: list[str] = []
+        """The domain's own phrase for the whole utterance, if it has one."""
+        if not self._own.turns:
+            return []
+        shapes = tuple(sorted(shape_of(act, self._domain) for act in acts))
+        if not (phrases := self._own.turns.get((speaker, shapes))):
+            return []
+        sentences = [self._fill(phrases, dict(enumerate(acts)), draw)]
+        if subject := next((act.service for act in acts if act.service), ""):
+            self._name_subject(sentences, speaker, subject, context.service, draw)
+        return sentences
+
+    def _compose(
+        self, speaker: Role, acts: Sequence[Act], context: Context, draw: Draw
+    ) -> list[str]:
+        said: list[str] = []
         closing: list[str] = []
         passages: dict[str, Passage] = {}
         side = UserPassage if speaker == "user" else SystemPassage
         for number, act in enumerate(acts):
-            if act.intent in _OPENING or act.intent in _CLOSING:
-                form = (
-                    "greet_alone" if act.intent == Intent.GREET and len(acts) == 1 else act.intent
-                )
-                role = "system" if act.intent == Intent.REQMORE else speaker
-                said = self._services[""].books[role, False].say(form, draw)
-                (opening if act.intent in _OPENING else closing).append(said)
+            own = ""
+            if act.intent in self._own_intents:
+                phrases = self._own.acts.get((speaker, shape_of(act, self._domain)))
+                own = self._fill(phrases, {number: act}, draw) if phrases else ""
+            if act.intent in _COURTESIES:
+                alone = act.intent == Intent.GREET and len(acts) == 1
+                book = self._services[""].books[speaker, False]
+                courtesy = own or book.say("greet_alone" if alone else act.intent, draw)
+                (said if _opens(act, acts) else closing).append(courtesy)
                 continue
             name = act.service or context.service
             if name not in passages:
                 passages[name] = side(self._services[name], context, draw)
-            passages[name].add(number, act)
+            if own:
+                passages[name].own.append((act.intent, own))
+            else:
+                passages[name].add(number, act)
         subject = context.service
         for name, passage in passages.items():
-            sentences = passage.sentences()
-            if sentences and name != subject and self._has_several:
-                _name_subject(sentences, passage)
-            opening += sentences
-            subject = name
-        return opening + closing
+            if sentences := passage.sentences():
+                self._name_subject(sentences, speaker, name, subject, draw)
+                said += sentences
+                subject = name
+        return said + closing
+
+    def _fill(self, phrases: Sequence[str], acts: Mapping[int, Act], draw: Draw) -> str:
+        texts = {}
+        for number, act in acts.items():
+            if name := shape_of(act, self._domain).placeholder:
+                slots = self._services[act.service].slots
+                ways = slots[act.slot].saying(act.value).spellings if act.slot else ()
+                texts[name] = marked(
+                    number, ways[int(draw() * len(ways))] if ways else tidy(act.value)
+                )
+        return PLACEHOLDER.sub(lambda found: texts[found[1]], phrases[int(draw() * len(phrases))])
+
+    def _name_subject(
+        self, sentences: list[str], speaker: Role, subject: str, last: str, draw: Draw
+    ) -> None:
+        if subject != last and len(self._domain.services) > 1:
+            words = self._services[subject]
+            if not words.is_named_in(sentences[0]):
+                sentences[0] = words.books[speaker, False].say("about", draw, sentences[0])
 
 
-def _name_subject(sentences: list[str], passage: Passage) -> None:
-    if not any(noun in sentences[0] for noun in passage.words.nouns):
-        sentences[0] = passage.book.say("about", passage.draw, sentences[0])
+def _opens(courtesy: Act, acts: Sequence[Act]) -> bool:
+    if courtesy.intent == Intent.THANK:  # "No. Thank you."
+        return not any(act.intent in (Intent.AFFIRM, Intent.NEGATE) for act in acts)
+    return courtesy.intent in _OPENING
