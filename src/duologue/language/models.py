@@ -220,7 +220,7 @@ class LocalModel:
             max_new_tokens=max_tokens,
             pad_token_id=tokenizer.pad_token_id,
             do_sample=temperature > 0,
-            **({"temperature": temperature} if temperature > 0 else {}),
+            **({"temperature": float(temperature)} if temperature > 0 else {}),
         )
         new = tokens[:, inputs["input_ids"].shape[1] :] if self.continues else tokens
         texts = [text.strip() for text in tokenizer.batch_decode(new, skip_special_tokens=True)]

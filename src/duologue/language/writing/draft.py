@@ -74,7 +74,7 @@ def with_span(act: Act, span: tuple[int, int] | None) -> Act:
 def _capitalised(sentence: str) -> str:
     if sentence[0] > _VOWEL_MARK:
         return sentence[0].upper() + sentence[1:]
-    if sentence[2 : sentence.index(_MARK, 2)].islower():  # "iPod" stays
+    if sentence[2 : sentence.index(_MARK, 2)].partition(" ")[0].islower():  # "iPod" stays
         return sentence[:2] + sentence[2].upper() + sentence[3:]
     return sentence
 

@@ -68,7 +68,7 @@ def wording(
         lines += [f"{role}:"] * bool(keys)
         for key in keys:
             lines.append(f"  {_quoted(' + '.join(map(str, key[1])))}:  # {seen[key]:,} seen")
-            lines += [f"    - {_quoted(phrase)}" for phrase, _ in found[key].most_common(phrases)]
+            lines += [f"    - {_quoted(phrase)}" for phrase in _ranked(found[key])[:phrases]]
         kept += keys
     if not kept:
         raise InputError(
@@ -141,6 +141,14 @@ def _delexicalised(said: Utterance, shapes: list[Shape], services: Services) -> 
     phrase = re.sub(r"\bi\b(?![^{]*})", "I", _TOKENISED.sub(r"\1", tidy(text)))
     phrase = re.sub(r"\b([Aa])n (?=\{)", r"\1 ", phrase)
     return phrase if len(PLACEHOLDER.findall(phrase)) == len(names) else ""
+
+
+def _ranked(phrases: Counter[str]) -> list[str]:
+    """The most common first, then by their words: rare words say unlabelled things."""
+    words = {phrase: set(re.findall(r"\w+", phrase.lower())) for phrase in phrases}
+    uses = Counter(word for each in words.values() for word in each)
+    oddness = {phrase: sum(1 / uses[word] for word in each) for phrase, each in words.items()}
+    return sorted(phrases, key=lambda phrase: (-phrases[phrase], oddness[phrase]))
 
 
 def _quoted(text: str) -> str:

@@ -7,7 +7,7 @@ from itertools import takewhile
 from duologue.domain.schema import Domain, Service, Task
 from duologue.language.writing import english
 from duologue.language.writing.phrasebook import Phrasebook, Share, Y, lineage
-from duologue.language.writing.slots import Slots, slot_words
+from duologue.language.writing.senses import Slots, slot_words
 
 _SENTENCES = english.read_data("sentences")
 _SEARCHING = ("find", "search", "lookup", "look", "browse", "discover")
