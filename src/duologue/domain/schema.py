@@ -110,6 +110,17 @@ class Task:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Identification(Task):
+    """A search for the one row that the user has in mind.
+
+    A goal holds that row's name, which the user keeps to itself, and the inputs that it knows.
+    """
+
+    kind: str = "identify"
+    """It sets the domain's digest apart from that of a plain search."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Service:
     name: str
     description: str = ""

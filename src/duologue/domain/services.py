@@ -192,6 +192,10 @@ class _Builder:
             columns = {slot: typed for slot, typed in self.every_column.items() if slot != scope}
             found = roles.assign_roles(columns, name_slot)
             optional, answers = inferred_search(found)
+            if task.kind == "identify":  # the user knows values, not limits, and asks for nothing
+                self.tasks[name] = replace(task, optional=dict.fromkeys(optional))
+                self.bound |= {slot: self.key_of(slot) for slot in optional}
+                continue
             self.tasks[name] = replace(
                 task, optional=dict.fromkeys(optional), answers=dict.fromkeys(answers)
             )

@@ -43,7 +43,7 @@ class SlotSpec(Struct):
 
 
 class TaskSpec(Struct):
-    kind: Literal["search", "transaction"] = "search"
+    kind: Literal["search", "transaction", "identify"] = "search"
     description: str = ""
     required: list[str] = []
     one_of: Weights = {}

@@ -5,13 +5,14 @@ from collections.abc import Mapping
 
 from duologue.domain.problems import Place
 from duologue.domain.roles import Role, Use
-from duologue.domain.schema import Task
+from duologue.domain.schema import Identification, Task
 from duologue.domain.spec import Chances, TaskSpec, Weights
 from duologue.errors import choices
 
 BY_NAME = 0.1
 RELAX = 0.1
 FAILS = 0.1
+KNOWS = 0.75
 MOST_SLOTS_A_GOAL = 3
 """On average, from a list that gives no chances."""
 
@@ -39,16 +40,17 @@ def weights(written: Weights) -> dict[str, float]:
 
 def build_task(name: str, spec: TaskSpec, name_slot: str | None, at: Place) -> Task:
     _check(name, spec, name_slot, at)
-    search = not spec.transaction
+    search, identifies = spec.kind == "search", spec.kind == "identify"
     by_name = (BY_NAME if spec.inputs else 1.0) if search and name_slot else 0.0
     relax = RELAX if search and spec.inputs else 0.0
-    return Task(
+    known = {slot: KNOWS if chance is None else chance for slot, chance in spec.optional.items()}
+    return (Identification if identifies else Task)(
         name=name,
         transaction=spec.transaction,
         description=spec.description,
         required=tuple(spec.required),
         one_of=weights(spec.one_of),
-        optional=_chances(spec.optional),
+        optional=known if identifies else _chances(spec.optional),
         answers=_chances(spec.answers),
         by_name=by_name if spec.by_name is None else spec.by_name,
         relax=relax if spec.relax is None else spec.relax,
@@ -69,10 +71,10 @@ def _check(name: str, spec: TaskSpec, name_slot: str | None, at: Place) -> None:
             at.error(f"{slot!r} is listed twice; keep it in one of required, one_of and optional")
     if spec.one_of and not any(weights(spec.one_of).values()):
         at["one_of"].error("every weight is 0; give at least one slot more")
+    for key, chance in (("by_name", spec.by_name), ("relax", spec.relax)):
+        if chance and spec.kind != "search":
+            at[key].error(f"only a search has `{key}`; move it to the service's search")
     if spec.transaction:
-        for key, chance in (("by_name", spec.by_name), ("relax", spec.relax)):
-            if chance:
-                at[key].error(f"only a search has `{key}`; move it to the service's search")
         for slot in spec.fails:
             if slot not in spec.inputs:
                 cause = f"{slot!r} is not a detail of {name!r}"
@@ -84,5 +86,7 @@ def _check(name: str, spec: TaskSpec, name_slot: str | None, at: Place) -> None:
         at["by_name"].error(
             "the table has no name column; set the service's `name`, or remove this"
         )
-    if not spec.inputs and not name_slot:
+    if spec.kind == "identify" and name_slot in spec.inputs:
+        at.error(f"the user never gives the name away; take {name_slot!r} out of {name!r}")
+    if not spec.inputs and (not name_slot or spec.kind == "identify"):
         at.error(f"users have nothing to search by in {name!r}; list columns under `optional`")

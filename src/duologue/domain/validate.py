@@ -7,7 +7,7 @@ from msgspec import Struct
 from duologue.domain.flows import can_apply
 from duologue.domain.load import find_file, read_domain
 from duologue.domain.problems import Place, Problem, counted
-from duologue.domain.schema import Domain, Service, Task
+from duologue.domain.schema import Domain, Identification, Service, Task
 from duologue.files import PathLike
 
 
@@ -106,6 +106,8 @@ def _outline(task: Task, service: Service) -> Iterator[str]:
     inputs = ", ".join(slot + marks[service.slots[slot].match] for slot in task.inputs)
     if task.transaction:
         yield f"a transaction with {inputs or 'no details'}"
+    elif isinstance(task, Identification):
+        yield f"one row, to be found by asking about {inputs}"
     else:
         yield f"a search by {inputs or service.name_slot}"
     if task.answers:

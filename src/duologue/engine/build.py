@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from duologue.domain.schema import Domain, Ref, Service, Task
+from duologue.domain.schema import Domain, Identification, Ref, Service, Task
 from duologue.engine.bits import bits_of
 from duologue.engine.codes import NOTHING, UNKNOWN, code
 from duologue.engine.goals import Flow, LinkPart, Recipes
@@ -92,6 +92,7 @@ def _describe_service(spec: ServiceSpec, service: Service) -> None:
 
 def _describe_task(spec: TaskSpec, task: Task, numbers: Mapping[str, int]) -> None:
     spec.transaction, spec.by_name, spec.relax = task.transaction, task.by_name, task.relax
+    spec.identifies = isinstance(task, Identification)
     spec.required, spec.one_of, spec.inputs, spec.answers = (
         bits_of(numbers[name] for name in names)
         for names in (task.required, task.one_of, task.inputs, task.answers)

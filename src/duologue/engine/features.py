@@ -4,10 +4,12 @@ The view is `[slot, feature]` for the service in focus, plus a few features of t
 No feature names a service or a slot, so the same weights read any domain.
 """
 
+from math import log2
 from typing import Any
 
 from duologue.engine.backend import effect_of
 from duologue.engine.bits import bit, members, size
+from duologue.engine.candidates import candidates, information, is_guessing
 from duologue.engine.codes import (
     AFFIRM,
     BYE,
@@ -40,13 +42,15 @@ from duologue.engine.moves import (
     outdated,
 )
 from duologue.engine.views import SystemView
-from duologue.engine.world import Schema
+from duologue.engine.world import Schema, World
 
 VERSION = 1
 """Goes up when a feature changes its meaning, as trained weights then no longer fit."""
 SLOT_FEATURES, DIALOGUE_FEATURES = 24, 32
 REQUESTED = 10
 """The slot feature that marks an open request."""
+LEAVING = 6
+"""The feature of the dialogue that marks the user's goodbye."""
 
 _HEARD = (INFORM, REQUEST, WANT, AFFIRM, NEGATE, REQALTS, BYE)
 _SAID = (OFFER, NOOFFER, DONE, FAILED, PROPOSE, INFORM, REQUEST, CONFIRM)
@@ -148,3 +152,27 @@ def describe(schema: Schema, view: SystemView, slots: Any, whole: Any) -> None:
         slots[slot, 21] = belief.odds[0] < 0.8
         slots[slot, 22] = belief.values[0] == DONTCARE
         slots[slot, 23] = frame.query.slots >> slot & 1
+
+
+@helper
+def describe_candidates(world: World, view: SystemView, slots: Any) -> None:
+    """While a system guesses, a slot with no belief shows in its place what a question would tell.
+
+    That is its share of the candidates' entropy, of the best question's, and whether it is best.
+    """
+    if view.focus == NOTHING:
+        return
+    frame = view.frames[view.focus]
+    service = world.schema.services[frame.service]
+    if not is_guessing(service, frame):
+        return
+    first, count = candidates(world.tables, service, frame)
+    unasked, most = service.tasks[frame.search].inputs & ~frame.weighed, 0.0
+    for slot in members(unasked if count > 1 else 0):
+        slots[slot, 18] = information(world.tables, service, frame, slot, first, count) / log2(
+            count
+        )
+        most = max(most, slots[slot, 18])
+    for slot in members(unasked if most else 0):
+        slots[slot, 19] = slots[slot, 18] / most
+        slots[slot, 20] = slots[slot, 18] == most

@@ -3,7 +3,7 @@
 from typing import Annotated, NamedTuple
 
 from duologue.domain.schema import MAX_SLOTS, MAX_TASKS
-from duologue.engine.bits import members
+from duologue.engine.bits import bit, members
 from duologue.engine.codes import AT_LEAST, BLANK, EQUAL, FOREIGN, NOTHING, UNKNOWN
 from duologue.engine.jit import helper
 from duologue.engine.query import (
@@ -148,7 +148,8 @@ def _draw_tasks(
             continue
         _draw_constraints(world, goal, task, query, stream)
         followed = position + 1 < flow.count and flow.steps[position + 1].service == step.service
-        _draw_requests(world.tables, service, task, query, stream, not followed)
+        some = not followed and not service.tasks[step.task].identifies
+        _draw_requests(world.tables, service, task, query, stream, some)
     return True
 
 
@@ -247,13 +248,17 @@ def _draw_constraints(
         slots = 1 << service.name
     else:
         slots = _draw_slots(spec, task.values.slots, stream)
-    for _ in range(_TRIES if slots & service.patchy else 0):
-        if not _unknowns(world.tables, service, row, slots):
+    needed = bit(service.name) if spec.identifies else slots
+    slots |= needed
+    for _ in range(_TRIES if needed & service.patchy else 0):
+        if not _unknowns(world.tables, service, row, needed):
             break
         row = random_match(world.tables, service, query, stream)
     for slot in members(slots & ~_unknowns(world.tables, service, row, slots)):
-        actual = cell(world.tables, service, row, slot)
-        put(task.values, slot, _wish_for(world.pools, service.slots[slot], actual, stream))
+        value = cell(world.tables, service, row, slot)
+        if not spec.identifies:
+            value = _wish_for(world.pools, service.slots[slot], value, stream)
+        put(task.values, slot, value)
     if service.scope != NOTHING:
         goal.scope = cell(world.tables, service, row, service.scope)
     start_query(query, service, task.values, goal.scope)

@@ -5,6 +5,7 @@ Values come from the tracker, the table and the service, so nothing said this wa
 
 from duologue.engine.backend import effect_of, new_call, transact
 from duologue.engine.bits import bit, first, members
+from duologue.engine.candidates import candidates, is_guessing
 from duologue.engine.codes import (
     BLANK,
     BYE,
@@ -94,6 +95,8 @@ def perform(
     topic, service, row = frame.service, world.schema.services[frame.service], frame.offered
     if main == MAKE_OFFER or (main == TRANSACT and row == NOTHING and service.rows):
         row = next_offer(frame)
+        if is_guessing(service, frame):
+            row, _ = candidates(world.tables, service, frame)
         name = BLANK if service.name == NOTHING else cell(world.tables, service, row, service.name)
         say(said, OFFER, topic, service.name, name).entity = row
         inform &= ~((name != BLANK) << max(service.name, 0))

@@ -8,7 +8,13 @@ from numpy.typing import NDArray
 
 from duologue.engine.bits import members
 from duologue.engine.codes import NOTHING
-from duologue.engine.features import DIALOGUE_FEATURES, SLOT_FEATURES, describe, expressible
+from duologue.engine.features import (
+    DIALOGUE_FEATURES,
+    SLOT_FEATURES,
+    describe,
+    describe_candidates,
+    expressible,
+)
 from duologue.engine.jit import Kernel
 from duologue.engine.judge import Result, judge
 from duologue.engine.loop import Batch
@@ -73,6 +79,7 @@ def _observe(world: World, views: Rows[SystemView], rows: Ints, out: Observation
     for index in range(len(rows)):
         view = views[rows[index]]
         describe(world.schema, view, out.slots[index], out.whole[index])
+        describe_candidates(world, view, out.slots[index])
         out.service[index] = 0 if view.focus == NOTHING else view.frames[view.focus].service
         allowed = expressible(world.schema, view)
         for move in members(allowed[0]):

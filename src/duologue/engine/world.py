@@ -29,6 +29,7 @@ class SlotSpec(Record):
 
 class TaskSpec(Record):
     transaction: bool
+    identifies: bool
     required: int
     one_of: int
     inputs: int

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from duologue.agents.settings import Chance, Compiled
 from duologue.engine.bits import bit, first, members, nth, size
-from duologue.engine.codes import BYE, DONTCARE, NOTHING, THANK, WANT
+from duologue.engine.candidates import candidates, information, is_guessing
+from duologue.engine.codes import BYE, DONTCARE, NOTHING, OFFER, THANK, WANT
 from duologue.engine.jit import helper
 from duologue.engine.loop import agent_kernel
 from duologue.engine.moves import (
@@ -20,22 +21,28 @@ from duologue.engine.moves import (
     perform,
 )
 from duologue.engine.records import Bytes, Record, dtype_of
+from duologue.engine.streams import any_of
 from duologue.engine.tracker import CREDIBLE
 from duologue.engine.views import Frame, SystemView
 from duologue.engine.world import Schema, ServiceSpec, World
 
 _RIVAL = 0.25
 """A second value this likely is put to the user beside the first."""
+_FEW = 3
+"""Among so few candidates, a guess is as quick as the best question."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     confirm_below: Chance = 0.3
     """It confirms a value that it believes less than this."""
+    ask_at_random: bool = False
+    """Of a user with one entity in mind, it asks any question, and not the most telling."""
 
 
 class Habits(Record):
     confirm_below: float
+    ask_at_random: bool
 
 
 _HABITS = dtype_of(Habits)
@@ -48,8 +55,34 @@ Decision = tuple[int, int, int, int, int]
 def speak(world: World, view: SystemView, memory: Bytes) -> bool:
     habits: Habits = memory.view(_HABITS)[0]
     main, inform, request, confirm, select = decide(world.schema, view, habits.confirm_below)
+    if view.focus != NOTHING and not view.heard_intents >> BYE & 1:
+        frame = view.frames[view.focus]
+        if is_guessing(world.schema.services[frame.service], frame):
+            main, inform, request, confirm, select = _narrow_down(world, view, frame, habits)
     perform(world, view, main, inform, request, confirm, select)
     return True
+
+
+@helper
+def _narrow_down(world: World, view: SystemView, frame: Frame, habits: Habits) -> Decision:
+    """Ask what leaves the least entropy among the candidates, until a guess does as well."""
+    service = world.schema.services[frame.service]
+    inputs, believed = service.tasks[frame.search].inputs, frame.query.slots & frame.best.slots
+    row, count = candidates(world.tables, service, frame)
+    run_out = not count or (row <= frame.offered and view.said_intents >> OFFER & 1)
+    doubtful = believed if run_out else _doubtful(frame, believed, habits.confirm_below)
+    if doubtful:  # something was misheard
+        return NO_MOVE, 0, _least_sure(frame, doubtful, 1), 0, 0
+    unasked, best, most = inputs & ~frame.best.slots, NOTHING, 0.0
+    for slot in members(unasked if count > _FEW else 0):
+        bits = information(world.tables, service, frame, slot, row, count)
+        if bits > most:
+            best, most = slot, bits
+    if best != NOTHING:
+        asked = any_of(view.seat.stream, unasked) if habits.ask_at_random else best
+        return NO_MOVE, 0, 1 << asked, 0, 0
+    facts = inputs if service.name == NOTHING else 0
+    return MAKE_OFFER if count else REFUSE, first(facts, world.schema.acts_per_turn - 1), 0, 0, 0
 
 
 @helper

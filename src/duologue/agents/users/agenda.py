@@ -11,6 +11,7 @@ from pydantic import Field
 
 from duologue.agents.settings import Chance, Compiled
 from duologue.agents.users.needs import open_items, say_goodbye
+from duologue.agents.users.secret import keep_secret
 from duologue.domain.schema import MAX_SLOTS
 from duologue.engine.bits import members, nth, size
 from duologue.engine.codes import (
@@ -99,6 +100,11 @@ def speak(world: World, view: UserView, memory: Bytes) -> bool:
         wish = view.wishes[position]
         service, ground = world.schema.services[wish.service], view.grounds[wish.topic]
         task, new = service.tasks[wish.task], not mind.opened >> position & 1
+        if task.identifies:
+            mind.opened |= 1 << position
+            if keep_secret(world.schema, view, wish, new):
+                return True
+            continue
         to_state, to_ask, served = open_items(service, view, position)
         accepted = served and not to_state
         if accepted and mind.browsing and mind.opened >> position == 1:

@@ -15,7 +15,7 @@ from duologue.domain.dialogues import Dialogue
 from duologue.domain.goals import Goal, GoalTask
 from duologue.domain.verdicts import Ending
 from duologue.engine.catalog import Catalog
-from duologue.engine.features import DIALOGUE_FEATURES, SLOT_FEATURES
+from duologue.engine.features import DIALOGUE_FEATURES, LEAVING, SLOT_FEATURES
 from duologue.engine.moves import MAIN_MOVES, SLOT_MOVES
 from duologue.engine.observing import observe, recorded_moves
 from duologue.engine.players import Side
@@ -24,7 +24,6 @@ from duologue.engine.rehearsal import rehearse
 from duologue.learn.rollout import Floats
 from duologue.learn.supervised import turns_of
 
-LEAVING = 6
 _OF_OWN_ACCORD = (None, Ending.GOODBYE, Ending.GAVE_UP)
 STATE = DIALOGUE_FEATURES + SLOT_FEATURES
 """How many of a turn's features, from the first, are known before the reply."""
