@@ -89,7 +89,7 @@ class Latent(Responder):
         super().__init__(shape, words, facts, dropout)
         width, size, categorical = shape.width, shape.embedding, shape.latent == "categorical"
         self.policy, self.posterior = _head(shape), _head(shape)
-        self.reply_encoder = UtteranceEncoder(self.embedding, width, dropout)
+        self.reply_encoder = UtteranceEncoder(word_embedding(words, size), width, dropout)
         self.meanings = nn.Parameter(torch.randn(shape.variables, shape.classes, size) / 2)
         memory = size if categorical else 0
         self.decoder = Decoder(self.embedding, width, size, memory=memory, dropout=dropout)

@@ -14,6 +14,7 @@ from duologue.domain.dialogues import Dialogue, Utterance
 
 _PLACEHOLDER = re.compile(r"\[([a-z]+)_([a-zA-Z]+)\]")
 _NAMED = re.compile(r"\[([a-z]+)_(?:name|id)\]")
+_EMERGENCY = re.compile(r"\[(police|hospital)_")
 _MENTION = re.compile(rf"(?<![a-z])({'|'.join(SERVICES)})(?![a-z])")
 _MENDED = [
     (re.compile(pattern), text)
@@ -22,6 +23,7 @@ _MENDED = [
         (r"(?<!\]) -(s|ly)\b", r"\1"),
         (r"\b(that|it|there|here|what|let|he|she) s\b", r"\1's"),
         (r"(towne?info) \[value_area\]", r"\1"),
+        (r"\b(please )?feel free to\b", "please"),  # "free" is also an entrance fee
         (r"\band and or\b", "or"),
         (r"\[value_(price|count)\] (pounds?|gbp)\b", "[value_price]"),
         (r"\[value_count\] minutes?\b", "[value_duration]"),
@@ -81,7 +83,7 @@ def _raised(user: SourceTurn, system: SourceTurn, before: SourceTurn, topic: str
         and any(now.semi.values())
         and (name not in before.metadata or now != before.metadata[name])
     ]
-    mentioned = _MENTION.findall(user.text)
+    mentioned = _EMERGENCY.findall(system.text) + _MENTION.findall(user.text)
     return sorted(changed, key=lambda name: (name not in mentioned, name != topic)) or mentioned
 
 

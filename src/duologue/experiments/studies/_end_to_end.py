@@ -14,7 +14,8 @@ DIFFERENCES = (
     "states and references are 2.1's. Without delex.json, the model learns from the val split.",
     "Besides the state and the match count, the model is told which slots changed or were already "
     "told, and the service of the user's labelled acts. It is not told whether a booking succeeds.",
-    "Reinforcement uses Adam, with other answers to the same dialogue as its baseline.",
+    "Reinforcement uses Adam, with other answers to the same dialogue as its baseline. A turn is "
+    "paid for its own service's marks as well as for Success.",
     "On a CPU the networks are 192 wide; with --device cuda they have the papers' 300.",
     "Interactive success is by the default judge, against the agenda user in template words, with "
     "the built-in reader and tracker. The published .27 is by ConvLab's rules and user.",

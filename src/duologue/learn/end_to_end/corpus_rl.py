@@ -69,6 +69,15 @@ class Marked:
         lengths = self.corpus.lengths
         return [self.cases[n].mark(list(islice(said, lengths[n]))) for n in dialogues.tolist()]
 
+    def rewards(self, dialogues: Ints, marks: Sequence[Mark]) -> list[float]:
+        """Each turn gets the dialogue's Success, and the two marks of its own service."""
+        lengths, examples = self.corpus.lengths, self.corpus.examples
+        owners = (mark for n, mark in zip(dialogues, marks, strict=True) for _ in range(lengths[n]))
+        return [
+            float(mark.success + sum(mark.services.get(examples[turn].situation.service, ())))
+            for turn, mark in zip(turns_of(lengths, dialogues).tolist(), owners, strict=True)
+        ]
+
 
 class CorpusRL:
     """The actions are words or, where the network has them, latent ones and greedy decoding."""
@@ -98,25 +107,23 @@ class CorpusRL:
         if done - self.checked >= 1 / _CHECKS:
             self.checked, step.diagnostics = done, self.check()
         dialogues = self.random.choice(training.numbers, tuning.rl_batch)
-        lengths, copies = training.corpus.lengths[dialogues], tuning.rl_samples
-        turns = turns_of(training.corpus.lengths, dialogues)
-        answered = np.repeat(np.arange(len(dialogues)), copies)
-        rows = torch.from_numpy(turns_of(lengths, answered)).to(self.generator.device)
-        written, chances, doubt = self._sample(training.corpus.situations.take(turns), rows)
-        marks = training.marks(dialogues[answered], self.generator.words(written))
-        rewards = torch.tensor([float(mark.success) for mark in marks])
-        advantages = against_siblings(rewards, copies).repeat_interleave(
-            torch.from_numpy(lengths[answered])
-        )
+        turns, copies = turns_of(training.corpus.lengths, dialogues), tuning.rl_samples
+        written, chances, doubt = self._sample(training.corpus.situations.take(turns), copies)
+        replies = self.generator.words(written)
+        marks = [training.marks(dialogues, replies[copy::copies]) for copy in range(copies)]
+        rewards = torch.tensor([training.rewards(dialogues, each) for each in marks])
+        advantages = against_siblings(rewards.T.flatten(), copies)
         loss = policy_gradient_loss(chances, advantages.to(chances.device))
         self.optimiser.param_groups[0]["lr"] = tuning.rl_learning_rate * min(1, 2 - 2 * done)
         descend(self.optimiser, loss - tuning.rl_entropy * (1 - done) * doubt)
-        step.turns, step.diagnostics["reward"] = len(turns), rewards.mean().item()
+        step.turns = len(turns)
+        step.diagnostics["reward"] = fmean(mark.success for each in marks for mark in each)
         return step
 
-    def _sample(self, turns: Turns, rows: Tensor) -> tuple[Padded, Tensor, Tensor | float]:
-        """A reply for each row, the log-probabilities of its actions, and their entropy."""
+    def _sample(self, turns: Turns, copies: int) -> tuple[Padded, Tensor, Tensor | float]:
+        """Replies side by side, the log-probabilities of their actions, and their entropy."""
         generator, network = self.generator, self.generator.network
+        rows = torch.arange(len(turns.facts), device=generator.device).repeat_interleave(copies)
         if not isinstance(network, Latent):
             given = network.likeliest(turns).take(rows)._replace(banned=generator.banned)
             written = generator.write(given, temperature=1.0)
