@@ -148,6 +148,13 @@ def test_a_new_subject_is_named(trips):
     assert not any("restaurant" in text for text in texts(trips, "user", acts, ("user", acts)))
 
 
+def test_services_that_are_called_alike_are_told_apart_by_name(tmp_path):
+    tasks = "{tasks: {order: {kind: transaction, required: [time]}}}"
+    (tmp_path / "domain.yaml").write_text(f"services: {{cabs_1: {tasks}, cabs_2: {tasks}}}")
+    found = texts(load_domain(tmp_path), "user", [Act("want", "cabs_2", task="order")])
+    assert all("Cabs 2" in text and "a cab" in text for text in found)
+
+
 def test_a_tables_headers_become_words(shop):
     [name] = shop.services
     wishes = {"price (eur)": "500", "has_wifi": "yes", "in stock": "yes", "brand": "Acme"}
@@ -230,6 +237,8 @@ COMFORTS = spoken("hotel", "One with wifi but without parking.", wifi="yes", par
         (STAY, "For 3 people for 2 nights.", None),
         (STAY, "For 12 people for 3 nights.", None),
         (STAY, "Somewhere cheap for 2 people for 3 nights.", None),
+        (STAY, "Yes, for 2 people for 3 nights.", None),
+        (STAY, "For 2 people for 3 nights. Bye!", None),
         (COMFORTS, "I need wifi, and no parking.", []),
         (COMFORTS, "I need parking, and no wifi.", None),
         (COMFORTS, "No parking, please.", None),

@@ -120,7 +120,7 @@ class Recogniser:
             said.update(words)
             edits = Levenshtein.editops(words, heard)
             tallies.append((min(len(edits), len(words)), len(words)))
-            for kind, source, target in edits:
+            for kind, source, target in edits.as_list():
                 if kind == "insert":
                     fillers.append(heard[target])
                 else:

@@ -24,6 +24,12 @@ _NEGATION = re.compile(
     r"n't\b|\b(?:no(?! (?:more|less|fewer|earlier|later))|not|nope|none|nothing|never|without"
     r"|cannot|unable|unsuccessful|failed)\b"
 )
+_AGREEMENT = re.compile(
+    r"\b(?:yes|yep|yeah|sure|okay|ok|exactly)\b|(?:^|[.!] |'s )(?:right|correct)"
+)
+_FAREWELL = re.compile(r"bye\b|\b(?:see you|take care|farewell)\b")
+_MORE = re.compile(r"\b(?:(?:an)?others?|else|different|alternatives?)\b")
+_SIGNS = _NEGATION, _AGREEMENT, _FAREWELL, _MORE
 _FLOOR = r"at least|minimum(?: \w+){0,3}|no (?:less|fewer|earlier) than|(?<!m )after|over"
 _CEILING = r"at most|maximum(?: \w+){0,3}|no (?:more|later) than|up to|under|before|by|budget \w+"
 _BOUNDS = (
@@ -36,7 +42,7 @@ _BOUNDS = (
 
 
 class ValueCheck:
-    """It goes by words, and errs towards refusing. It does not check intents."""
+    """It goes by words, and errs towards refusing. Of intents, it checks only the plainest signs."""
 
     def __init__(self, domain: Domain) -> None:
         self._domain = domain
@@ -52,7 +58,8 @@ class ValueCheck:
         before, after = remainder(original), remainder(new)
         sound = (
             self.values_in(after) <= self.values_in(before)
-            and bool(_NEGATION.search(before)) == bool(_NEGATION.search(after))
+            and all(bool(sign.search(before)) == bool(sign.search(after)) for sign in _SIGNS)
+            and self._same_subject(original, text)
             and all(self._still_named(act, before, after) for act in original.acts if not act.span)
             and all(self._same_bound(old, act, original.text, text) for old, act in pairs)
             and not any(self._swapped(*two, original.text, text) for two in permutations(pairs, 2))
@@ -116,6 +123,11 @@ class ValueCheck:
             choices = "|".join(map(re.escape, sorted(ways, key=lambda way: (-len(way), way))))
             pattern = rf"(?i)(?<!\w)(?<!\d[.,:])(?:{choices})(?!\w|[.,:]\d| ?[ap]\.?m\b)"
             yield from (found.span() for found in re.finditer(pattern, text))
+
+    def _same_subject(self, original: Utterance, text: str) -> bool:
+        names = {act.service for act in original.acts} if len(self._domain.services) > 1 else ()
+        services = (self._services[name] for name in names if name)
+        return all(each.is_named_in(text) for each in services if each.is_named_in(original.text))
 
     def _still_named(self, act: Act, before: str, after: str) -> bool:
         """A request, a yes or no, or a "don't care" lives in its slot's name."""

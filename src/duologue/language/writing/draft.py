@@ -91,7 +91,9 @@ def clauses(form: str, mentions: Sequence[Mention], draw: Draw) -> list[str]:
 
 def modifiers(mentions: Sequence[Mention], draw: Draw, form: str = "modifier") -> str:
     """What follows a noun, after a space: " in the north with wifi and parking that is cheap"."""
-    plain = having = lacking = relative = ""
+    plain = relative = ""
+    had: list[str] = []
+    lacked: list[str] = []
     if len(mentions) > 1 and draw() < _ORDERLY:
         mentions = sorted(mentions, key=_rank)
     for mention in mentions:
@@ -100,9 +102,9 @@ def modifiers(mentions: Sequence[Mention], draw: Draw, form: str = "modifier") -
             phrase = mention.book.say(form, draw, mention.text)
         first, _, rest = phrase.partition(" ")
         if first == "with":
-            having += f" and {rest}" if having else f" {phrase}"
+            had.append(rest)
         elif first == "without":
-            lacking += f" or {rest}" if lacking else f" {phrase}"
+            lacked.append(rest)
         elif first == "that" or first == "whose":
             relative += f" and {phrase}" if relative else f" {phrase}"
         elif first in ("called", "named", "by"):
@@ -111,9 +113,13 @@ def modifiers(mentions: Sequence[Mention], draw: Draw, form: str = "modifier") -
             plain += f", {phrase}"
         else:
             plain += f" {phrase}"
-    if relative and (having or lacking):
+    if had:
+        plain += f" with {english.listed(had)}"
+    if lacked:
+        plain += f"{' but' if had else ''} without {english.listed(lacked, 'or')}"
+    if relative and (had or lacked):
         relative = f",{relative}".replace(", that", ", which")
-    return plain + having + (f" but{lacking}" if having and lacking else lacking) + relative
+    return plain + relative
 
 
 def _rank(mention: Mention) -> int:

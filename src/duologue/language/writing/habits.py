@@ -32,7 +32,7 @@ class UserPassage(Passage):
             answers = [m for m in informs if m.text or m.act.slot in asked]
             answers = take(informs, answers, IN_ONE_PHRASE)
             if any(mention.words.sense in ("origin", "destination") for mention in answers):
-                said.append(self.book.say("answer", draw, modifiers(answers, draw)[1:]))
+                said.append(self.book.say("answer", draw, modifiers(answers, draw, "target")[1:]))
             elif answers:
                 said.append(self.book.say("answer", draw, listed(each("short", answers, draw))))
         elif style < 0.7:

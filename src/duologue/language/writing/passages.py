@@ -174,7 +174,7 @@ class Passage:
         return [self.book.say(next((f for f in forms if self.book[f]), intent), self.draw)]
 
     def _task(self, task: TaskWords, form: str, mentions: list[Mention]) -> str:
-        for count in mentions if task.counter and form in ("want", "done") else ():
+        for count in mentions if task.counter else ():
             if count.act.slot == task.counter and count.text:
                 rest = modifiers([m for m in mentions if m is not count], self.draw, "target")
                 book = task.counted_books[count.act.value == "1"]

@@ -10,11 +10,13 @@ from duologue.language.models import LanguageModel, Message
 from duologue.language.protocols import Writer
 from duologue.language.writing.checking import ValueCheck
 
-_SPEAKERS = {"user": "a customer to an assistant", "system": "an assistant to a customer"}
-_TASK = (
-    "Reword this message from {speaker} so that it sounds natural. Keep its meaning, and every "
-    "name, number and time. Add nothing. Reply with the new message only.\n\nMessage: {text}"
-)
+_TASK = "Paraphrase this, keeping every name, number and time, and adding nothing: {}"
+# Without examples, a small model answers the message.
+_EXAMPLES = {
+    "Can you tell me the price of the blue one?": "How much is the blue one?",
+    "Sorry, I can't find a slot at 3 pm. Goodbye.": "I'm afraid there's nothing at 3 pm. Bye!",
+    "I need a van for 2 days from Ashby.": "I'm hoping to get a van from Ashby for 2 days.",
+}
 _SLACK = 40
 """A rewording is at most twice as long as its template, and this many characters."""
 
@@ -36,13 +38,13 @@ class RewordingWriter:
         drafts = self._templates.write(speaker, meanings, contexts, randoms)
         # Each once: the model is greedy, as the templates bring the variety.
         texts = list(dict.fromkeys(draft.text for draft in drafts if draft.text))
-        limit = max(map(len, texts), default=0) // 2 + _SLACK
-        replies = self._model.complete([_prompt(speaker, text) for text in texts], max_tokens=limit)
+        limit = max(map(len, texts), default=0) // 2 + 10
+        replies = self._model.complete([_prompt(text) for text in texts], max_tokens=limit)
         reworded = dict(zip(texts, replies, strict=True))
         return [self._choose(reworded[each.text], each) if each.text else each for each in drafts]
 
     def _choose(self, reply: str, draft: Utterance) -> Utterance:
-        text = reply.removeprefix("Message:").strip().strip('"')
+        text = reply.strip('"')
         kept = (
             self._check.realign(text, draft) if len(text) <= 2 * len(draft.text) + _SLACK else None
         )
@@ -51,5 +53,9 @@ class RewordingWriter:
         return kept or draft
 
 
-def _prompt(speaker: Role, text: str) -> list[Message]:
-    return [{"role": "user", "content": _TASK.format(speaker=_SPEAKERS[speaker], text=text)}]
+def _prompt(text: str) -> list[Message]:
+    messages = []
+    for example, answer in _EXAMPLES.items():
+        messages.append({"role": "user", "content": _TASK.format(example)})
+        messages.append({"role": "assistant", "content": answer})
+    return [*messages, {"role": "user", "content": _TASK.format(text)}]

@@ -98,7 +98,9 @@ def _labels(words: SlotWords) -> list[str]:
     if words.kind == Kind.YESNO:
         return [_written(words.parts.get("feature", name))]
     senses = lineage(SENSES, words.sense) if words.sense else ()
-    usual = next((SENSES[sense]["labels"] for sense in senses if "labels" in SENSES[sense]), [])
+    usual: list[str] = next(
+        (SENSES[sense]["labels"] for sense in senses if "labels" in SENSES[sense]), []
+    )
     fill = {"moment": words.kind, "units": words.parts.get("unit"), "words": name}
     found = [label.format(**fill) for label in usual]
     if described := _DESCRIBED.fullmatch(slot.description):

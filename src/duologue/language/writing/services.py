@@ -1,8 +1,9 @@
 """What a service's rows are called, and how its tasks are put."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import takewhile
+from typing import NamedTuple
 
 from duologue.domain.schema import Domain, Service, Task
 from duologue.language.writing import english
@@ -13,6 +14,12 @@ _SENTENCES = english.read_data("sentences")
 _SEARCHING = ("find", "search", "lookup", "look", "browse", "discover")
 _ACQUIRING = ("book", "buy", "order", "purchase", "reserve", "rent")
 _ARTICLES = ("a", "an", "the", "some", "selected", "given")
+
+
+class Outline(NamedTuple):
+    nouns: list[str]
+    values: set[str]
+    """A sample of what its rows are searched by."""
 
 
 class TaskWords:
@@ -57,11 +64,15 @@ class TaskWords:
 
 
 class ServiceWords:
-    def __init__(self, service: Service, share: Share, others: Iterable[Service]) -> None:
+    def __init__(self, service: Service, share: Share, others: Sequence[Outline]) -> None:
         self.service = service
         self.slots = Slots(slot_words(service, share), share)
-        self.nouns = _nouns(service)
-        given = {"thing": self.nouns, "things": [english.plural(noun) for noun in self.nouns]}
+        self.nouns, _ = _outline(service)
+        title = english.words_of(service.name).title()
+        self.has_twin = any(set(self.nouns) & set(other.nouns) for other in others)
+        """Whether only its own name tells it from another service, as in "On Hotels 2"."""
+        things = [english.plural(noun) for noun in self.nouns]
+        given = {"thing": self.nouns, "things": things, "title": [title]}
         self.books = {
             (role, later): Phrasebook(
                 [_SENTENCES[name] for name in lineage(_SENTENCES, role)],
@@ -81,8 +92,8 @@ class ServiceWords:
         }
         self._share = share
         sorts = {v.lower() for s in self.slots.values() if s.sense == "sort" for v in s.values}
-        sorts -= {value for other in others for value in _values(other)} if sorts else set()
-        self._signs = {*self.nouns, *given["things"], *sorts}
+        sorts = sorts.difference(*(other.values for other in others))
+        self._signs = {title.lower()} if self.has_twin else {*self.nouns, *things, *sorts}
 
     def is_named_in(self, sentence: str) -> bool:
         """By a noun of its own, such as "sight" or "museum"."""
@@ -104,22 +115,23 @@ class Services(dict[str, ServiceWords]):
 
     def __init__(self, domain: Domain, share: Share = "all") -> None:
         self._domain, self._share = domain, share
+        self._outlines = {name: _outline(service) for name, service in domain.services.items()}
 
     def __missing__(self, name: str) -> ServiceWords:
         service = self._domain.services.get(name) or Service(name=name, slots={}, tasks={})
-        others = (each for each in self._domain.services.values() if each is not service)
+        others = [outline for other, outline in self._outlines.items() if other != name]
         self[name] = ServiceWords(service, self._share, others)
         return self[name]
 
 
-def _values(service: Service) -> set[str]:
-    """A sample of what its rows are searched by."""
+def _outline(service: Service) -> Outline:
     columns = service.table.columns if service.table else {}
     inputs = {name for task in service.tasks.values() for name in task.inputs} & columns.keys()
-    return {value.lower() for name in inputs for value in columns[name].values[:50]}
+    values = {value.lower() for name in inputs for value in columns[name].values[:50]}
+    return Outline(_nouns(service, values), values)
 
 
-def _nouns(service: Service) -> list[str]:
+def _nouns(service: Service, values: set[str]) -> list[str]:
     """From the search's description ("find a cafe"), the service's name, or its name column."""
     words = re.sub(r"[\d\W]+", " ", english.words_of(service.name)).split()
     named = english.singular(" ".join(word for word in words if word not in english.FILLER))
@@ -136,7 +148,6 @@ def _nouns(service: Service) -> list[str]:
     column = english.words_of(service.name_slot or "")
     by_column = column.removesuffix(" name") if column.endswith(" name") else ""
     # A noun that is also a value would be read as a wish for it.
-    values = _values(service)
     nouns = [noun for noun in dict.fromkeys([named, *described]) if noun and noun not in values]
     return nouns or [by_column or "option"]
 

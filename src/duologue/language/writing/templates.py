@@ -108,7 +108,8 @@ class TemplateWriter:
         if subject != last and len(self._domain.services) > 1:
             words = self._services[subject]
             if not words.is_named_in(sentences[0]):
-                sentences[0] = words.books[speaker, False].say("about", draw, sentences[0])
+                form = "through" if words.has_twin else "about"
+                sentences[0] = words.books[speaker, False].say(form, draw, sentences[0])
 
 
 def _opens(courtesy: Act, acts: Sequence[Act]) -> bool:
