@@ -7,7 +7,7 @@ from importlib.resources import files
 from itertools import product
 from typing import NamedTuple
 
-NOUN, VERB, HINT = 1.0, 0.6, 0.3
+NOUN, VERB, LEAD, HINT = 1.0, 0.6, 0.5, 0.3
 """How strongly a phrase points at a slot."""
 
 
@@ -49,10 +49,12 @@ def name_words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", spaced.lower())
 
 
+_PARTS = {"hints": HINT, "leads": LEAD, "verbs": VERB, "nouns": NOUN}
 _LISTS = tomllib.loads((files(__package__) / "english.toml").read_text("utf-8"))
 PLAIN = frozenset(_LISTS["plain"].split())
 COMMON = PLAIN | frozenset(_LISTS["common"].split())
 STREETS = frozenset(_LISTS["streets"].split())
+UNITS = frozenset(_LISTS["units"].split())
 ALIKE = [list(phrases(line)) for line in _LISTS["alike"].splitlines()]
 CUES = {tag: list(phrases(listed)) for tag, listed in _LISTS["cues"].items()}
 CONCEPTS = {
@@ -61,7 +63,7 @@ CONCEPTS = {
         concept.get("kinds", "").split(),
         {
             phrase: weight
-            for part, weight in (("hints", HINT), ("verbs", VERB), ("nouns", NOUN))
+            for part, weight in _PARTS.items()
             for phrase in phrases(concept.get(part, ""))
         },
     )

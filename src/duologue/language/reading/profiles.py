@@ -3,14 +3,24 @@
 import re
 from datetime import date
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 
 from duologue.domain.schema import Kind, Match, Service, Slot
 from duologue.domain.values import format_magnitude, is_currency, magnitude, parse_number
-from duologue.language.reading.english import CONCEPTS, HINT, NOUN, PLAIN, VERB, forms, name_words
+from duologue.language.reading.english import (
+    ALIKE,
+    CONCEPTS,
+    HINT,
+    NOUN,
+    PLAIN,
+    VERB,
+    forms,
+    name_words,
+)
 from duologue.language.reading.literals import MONEY, Literal
-from duologue.language.reading.text import squash
+from duologue.language.reading.text import squash, unaccented
 
 FEW = 5000
 """A slot with more values than this is not studied value by value."""
@@ -53,6 +63,8 @@ class SlotProfile:
         self.bounded = slot.match != Match.EQUAL
         self.values = (*(self.column.values if self.column else ()), *slot.values)
         self.concepts = self._find_concepts()
+        self.by_key: dict[str, str] = {}
+        """Its values by their letters and digits. The vocabulary fills it in."""
         sample = self.values[:: len(self.values) // _SAMPLE + 1]
         numbers = [number for text in sample if (number := parse_number(text))]
         units = [number.unit for number in numbers if number.unit]
@@ -75,6 +87,10 @@ class SlotProfile:
         self.shapes = {*map(shape, coded)} if codes and "address" not in self.concepts else set()
         self.identifies = bool(self.shapes and self.column and not self.concepts - {"id"})
         """It is a code by which a row without a name is known."""
+        self.identifies &= not service.name_slot
+        self.is_open = slot.kind in (Kind.TEXT, Kind.CATEGORY) and not self.numeric
+        """Any words could be a value."""
+        self.free = next((value for value in sample if value.lower() == "free"), "free")
 
     @property
     def _about(self) -> str:
@@ -92,14 +108,16 @@ class SlotProfile:
                 break
         if found & {"postcode", "reference", "phone"}:
             found -= {"id"}
-        return set() if self.is_name else found
+        return {"name"} if self.is_name else found
 
     def phrases(self, service_words: set[str]) -> dict[str, float]:
         """The ways to speak of the slot, each with how surely it does."""
         found: dict[str, float] = {}
         named = name_words(re.sub(r"\(.*\)", "", self.name)) or name_words(self.name)
         described = name_words(self.spec.description)
-        for words, weight in ((described, HINT if len(described) > 5 else VERB), (named, VERB)):
+        head = list(takewhile(lambda word: word not in ("of", "that", "to", "for"), described))
+        head = described if PLAIN.issuperset(head) and len(described) < 6 else head[:4]
+        for words, weight in ((described, HINT), (head, VERB), (named, VERB)):
             content = [word for word in words if word not in PLAIN and word not in service_words]
             if self.kind == Kind.YESNO and (words is named or len(content) == 1):
                 weight = NOUN
@@ -107,15 +125,19 @@ class SlotProfile:
                 found |= dict.fromkeys(forms(word), weight)
         if len(named) == 1 and named[0] not in PLAIN:
             found[named[0].removesuffix("s")] = NOUN
-        for words in (named, described, [word for word in named if word not in service_words]):
+        own = [word for word in named if word not in service_words]
+        for words in (named, described, own, [word for word in named if word != "name"]):
             if phrase := _LEAD_INS.sub("", " ".join(words)):
                 found[phrase] = NOUN
         for concept in sorted(self.concepts):
             for phrase, weight in CONCEPTS[concept].phrases.items():
-                own = phrase in found and len(named) > 1 and phrase not in PLAIN
-                found[phrase] = max(weight, found[phrase]) if own else weight
-        if named == ["time"] or (named[0:] and len(named) == 1 and not self.concepts):
+                kept = phrase in found and len(named) > 1 and phrase not in PLAIN
+                found[phrase] = max(weight, found[phrase]) if kept else weight
+        if named == ["time"] or (len(named) == 1 and not self.concepts):
             found[named[0]] = NOUN
+        for group in ALIKE:
+            if len(group) == 2 and (weight := max(found.get(word, 0) for word in group)):
+                found |= dict.fromkeys(group, weight)
         if self.unit and not self.money:
             same = next((group for group in _UNITS if self.unit in group), (self.unit,))
             found |= {unit: max(VERB, found.get(unit, 0)) for unit in same}
@@ -131,7 +153,9 @@ class SlotProfile:
 
     @cached_property
     def words_of_values(self) -> list[tuple[str, set[str]]]:
-        return [(value, set(re.findall(r"[^\W_]+", value.lower()))) for value in self.values[:FEW]]
+        return [
+            (value, set(re.findall(r"[^\W_]+", unaccented(value)))) for value in self.values[:FEW]
+        ]
 
     @cached_property
     def name_words(self) -> set[str]:
@@ -176,7 +200,9 @@ class SlotProfile:
         )
 
     def spell_code(self, said: str) -> str:
-        """With the pattern's own spacing, if it fills the pattern."""
+        """With the table's or the pattern's own spacing, if it is of either."""
+        if known := self.by_key.get(squash(said)):
+            return known
         pattern, marks = self.spec.pattern, [mark for mark in said if mark.isalnum()]
         places = [mark.isalnum() or mark in "#?" for mark in pattern]
         if sum(places) != len(marks) or all(places):
@@ -187,9 +213,16 @@ class SlotProfile:
 
 
 class ServiceProfile:
-    def __init__(self, service: Service) -> None:
-        self.name, self.spec = service.name, service
+    def __init__(self, service: Service, background: frozenset[str]) -> None:
+        self.name, self.spec, self.background = service.name, service, background
+        own = name_words(service.name)
+        self.words = {form for word in own for form in (word, word.removesuffix("s"), word + "s")}
         self.slots = {name: SlotProfile(service, slot) for name, slot in service.slots.items()}
+        self.literal_slots = [
+            slot
+            for slot in self.slots.values()
+            if slot.kind.ordered or slot.numeric or slot.shapes or "day" in slot.concepts
+        ]
         self.name_slot = service.name_slot or ""
         self.searches = [task.name for task in service.tasks.values() if not task.transaction]
         self.transactions = [task.name for task in service.tasks.values() if task.transaction]

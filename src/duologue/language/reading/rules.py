@@ -7,8 +7,10 @@ from typing import NamedTuple
 from duologue.domain.acts import Act, Intent, Role
 from duologue.domain.schema import Domain
 from duologue.language.context import Context
-from duologue.language.reading.scanning import Clause, Scanner
-from duologue.language.reading.situation import Situation, choose_service, service_evidence
+from duologue.language.reading import topics
+from duologue.language.reading.clauses import Clause
+from duologue.language.reading.scanning import Scanner
+from duologue.language.reading.situation import Situation
 from duologue.language.reading.systems import SystemTurn
 from duologue.language.reading.text import sentences
 from duologue.language.reading.users import UserTurn
@@ -19,118 +21,152 @@ _LONGEST_REMEMBERED = 400
 _PLEASANT = frozenset(
     ("nicety", "fine", "yes", "no", "sorry", "greet", "thank", "welcome", "bye", "finished")
 )
-_ONCE = (Intent.INFORM, Intent.OFFER)
+_FACTS = frozenset((Intent.INFORM, Intent.OFFER))
+_TURNS = {"user": UserTurn, "system": SystemTurn}
+_COURTESY = {intent: Act(intent) for intent in Intent}
 
 
 class Sentence(NamedTuple):
     clauses: list[Clause]
     evidence: dict[str, float]
-    tags: frozenset[str]
+    """For each service that it may be about."""
+    tags: set[str]
 
 
 class RuleReader:
     def __init__(self, domain: Domain) -> None:
-        self.vocabulary = Vocabulary(domain)
-        self._limit = domain.acts_per_turn
+        self.domain, self.vocabulary = domain, Vocabulary(domain)
         self._only = next(iter(domain.services)) if len(domain.services) == 1 else ""
-        self._scanners = {role: Scanner(self.vocabulary, role) for role in ("user", "system")}
-        self._remembered = lru_cache(_REMEMBERED)(self._scan)
+        self._scanners = {role: Scanner(self.vocabulary, role) for role in _TURNS}
+        self._sentence = lru_cache(_REMEMBERED)(self._scan)
+        self._utterance = lru_cache(_REMEMBERED)(self._parse)
 
     def read(
         self, speaker: Role, texts: Sequence[str], contexts: Sequence[Context]
     ) -> list[list[Act]]:
-        return [
-            self.interpret(speaker, self.parse(speaker, text), context)
-            for text, context in zip(texts, contexts, strict=True)
-        ]
+        readings = []
+        for text, context in zip(texts, contexts, strict=True):
+            parsed = self.parse(speaker, text)
+            services = self.services(speaker, parsed, context)
+            readings.append(self.interpret(speaker, parsed, services, context))
+        return readings
 
     def parse(self, speaker: Role, text: str) -> list[Sentence]:
+        if len(text) < _LONGEST_REMEMBERED:
+            return self._utterance(speaker, text)
+        return self._parse(speaker, text)
+
+    def _parse(self, speaker: Role, text: str) -> list[Sentence]:
         return [
-            (self._remembered if len(each) < _LONGEST_REMEMBERED else self._scan)(speaker, each)
+            (self._sentence if len(each) < _LONGEST_REMEMBERED else self._scan)(speaker, each)
             for each in sentences(text, self.vocabulary.unbroken)
         ]
 
     def _scan(self, speaker: Role, text: str) -> Sentence:
         clauses = self._scanners[speaker].scan(text)
-        tags = frozenset().union(*(clause.tags for clause in clauses))
-        return Sentence(clauses, {} if self._only else service_evidence(clauses), tags)
+        tags = clauses[0].tags if len(clauses) == 1 else {x for each in clauses for x in each.tags}
+        evidence = {} if self._only else topics.evidence(clauses, self.vocabulary.services)
+        return Sentence(clauses, evidence, tags)
 
     def services(self, speaker: Role, parsed: list[Sentence], context: Context) -> list[str]:
-        """The one that each sentence is about; empty while none has been spoken of."""
-        chosen, current = [], self._only or context.service
-        for sentence in parsed:
-            current = choose_service(sentence.evidence, current, speaker, context)
-            chosen.append(current)
-        return chosen
+        """The one that each sentence is about."""
+        if self._only:
+            return [self._only] * len(parsed)
+        return topics.choose(speaker, [sentence.evidence for sentence in parsed], context)
 
     def interpret(
-        self,
-        speaker: Role,
-        parsed: list[Sentence],
-        context: Context,
-        services: list[str] | None = None,
+        self, speaker: Role, parsed: list[Sentence], services: list[str], context: Context
     ) -> list[Act]:
         turns: dict[str, UserTurn | SystemTurn] = {}
-        services = services or self.services(speaker, parsed, context)
+        tags: set[str] = set()
         for sentence, service in zip(parsed, services, strict=True):
+            tags |= sentence.tags
             if service and service not in turns:
                 situation = Situation(self.vocabulary.services[service], speaker, context)
-                turns[service] = (
-                    UserTurn(situation)
-                    if speaker == "user"
-                    else SystemTurn(situation, self.vocabulary.background)
-                )
+                turns[service] = _TURNS[speaker](situation)
             for clause in sentence.clauses if service else ():
                 turns[service].read(clause)
-        acts = _distinct([act for turn in turns.values() for act in turn.acts()])
-        acts += _courtesies(speaker, parsed, bool(acts))[
-            : max(self._limit - len(acts), 0) if speaker == "system" else None
-        ]
-        if not acts and not all(
-            _PLEASANT & each.tags or not any(each.clauses[0].keys) for each in parsed
-        ):
-            return [Act(Intent.UNCLEAR)]
-        return acts
+        acts = distinct([act for turn in turns.values() for act in turn.acts()])
+        if speaker == "user":
+            acts = acts or _user_courtesies(tags)
+        else:
+            acts += _system_courtesies(tags, bool(acts))
+            if len(acts) > self.domain.acts_per_turn:
+                acts = _condensed(acts, self.domain.acts_per_turn, turns)
+        return acts or _otherwise(speaker, parsed)
 
 
-def _distinct(acts: list[Act]) -> list[Act]:
+def distinct(acts: list[Act]) -> list[Act]:
     """Without repeats, though each entity in a list keeps its own facts."""
-    kept: list[Act] = []
-    seen: set[Act] = set()
-    facts: set[Act] = set()
-    subject = None
+    if len(set(acts)) == len(acts):
+        return acts
+    kept, seen, facts, subject = [], set[Act](), set[Act](), None
     for act in acts:
-        if act.intent == Intent.OFFER and subject not in (None, act):
-            facts = set()
-        known = facts if act.intent in _ONCE else seen
+        if act.intent == Intent.OFFER:
+            facts, subject = facts if subject in (None, act) else set(), act
+        known = facts if act.intent in _FACTS else seen
         if act not in known:
             kept.append(act)
             known.add(act)
-        subject = act if act.intent == Intent.OFFER else subject
     return kept
 
 
-def _courtesies(speaker: Role, parsed: list[Sentence], besides: bool) -> list[Act]:
-    """Beside other acts, only those count that bear on what comes next."""
-    tags = frozenset().union(*(sentence.tags for sentence in parsed))
-    said = []
-    if "repeat" in tags and not besides:
-        said.append(Intent.REPEAT)
-    if speaker == "user":
-        leaving = "bye" in tags or ("finished" in tags and "thank" not in tags)
-        if "thank" in tags and not besides:
-            said.append(Intent.THANK)
-        if leaving and not besides:
-            said.append(Intent.BYE)
-    else:
-        if "welcome" in tags and "greet" not in tags:
-            said.append(Intent.THANK)
-        if "more" in tags:
-            said.append(Intent.REQMORE)
-        if "bye" in tags or (
-            "thank" in tags and not besides and "more" not in tags and "greet" not in tags
-        ):
-            said.append(Intent.BYE)
-    if "greet" in tags and not besides and Intent.BYE not in said:
-        said.insert(0, Intent.GREET)
-    return [Act(intent) for intent in said]
+def _user_courtesies(tags: set[str]) -> list[Act]:
+    leaves = "bye" in tags or ("finished" in tags and "thank" not in tags)
+    said = {
+        Intent.GREET: "greet" in tags and not leaves and "thank" not in tags,
+        Intent.REPEAT: "repeat" in tags,
+        Intent.THANK: "thank" in tags,
+        Intent.BYE: leaves,
+    }
+    return [_COURTESY[intent] for intent, meant in said.items() if meant]
+
+
+def _system_courtesies(tags: set[str], besides: bool) -> list[Act]:
+    """Beside other acts, a greeting or an apology adds nothing."""
+    parting = "thank" in tags and not besides and tags.isdisjoint(("more", "greet"))
+    said = {
+        Intent.GREET: "greet" in tags and not besides and "bye" not in tags,
+        Intent.REPEAT: "repeat" in tags and not besides,
+        Intent.THANK: "welcome" in tags and "greet" not in tags,
+        Intent.REQMORE: "more" in tags,
+        Intent.BYE: "bye" in tags or parting,
+    }
+    return [_COURTESY[intent] for intent, meant in said.items() if meant]
+
+
+def _condensed(acts: list[Act], limit: int, turns: dict[str, UserTurn | SystemTurn]) -> list[Act]:
+    """A long reply without what tells a listener nothing new. No fact about an entity is lost."""
+
+    def repeats_wish(act: Act) -> bool:
+        situation = turns[act.service].situation
+        is_echo = act.intent == Intent.CONFIRM or (
+            act.intent == Intent.INFORM and situation.service.slots[act.slot].is_detail
+        )
+        return is_echo and situation.wishes.get(act.slot) == act.value
+
+    acts = [act for act in acts if act.service] or acts
+    if len(acts) > limit:  # a list of choices is one question
+        asked = (
+            Act(Intent.REQUEST, x.service, x.slot) if x.intent == Intent.SELECT else x for x in acts
+        )
+        acts = distinct(list(asked))
+    if len(acts) > limit:
+        acts = [act for act in acts if act.intent != Intent.COUNT and not repeats_wish(act)] or acts
+    return acts
+
+
+def _otherwise(speaker: Role, parsed: list[Sentence]) -> list[Act]:
+    """Pleasantries mean nothing. A system's question in plain words invites the user to go on."""
+    for sentence in parsed:
+        first = sentence.clauses[0]
+        familiar = all(clause.is_familiar for clause in sentence.clauses)
+        asks = sentence.clauses[-1].question
+        if first.is_plain(0, len(first.keys)) or (familiar and (asks or "maybe" in sentence.tags)):
+            if speaker == "system" and asks and any(first.keys):
+                return [_COURTESY[Intent.REQMORE]]
+            if any(first.keys) or len(parsed) > 1:
+                continue
+        if _PLEASANT.isdisjoint(sentence.tags):
+            return [_COURTESY[Intent.UNCLEAR]]
+    return []

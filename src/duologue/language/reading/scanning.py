@@ -1,72 +1,54 @@
-"""A sentence as clauses of mentions. Nothing here depends on the dialogue, so it can be cached."""
+"""Finding the mentions in a sentence: the longest phrase or literal at each place."""
 
-import re
 from bisect import bisect_left
-from dataclasses import dataclass, field
+from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
 from duologue.domain.acts import Role
+from duologue.language.reading.clauses import Clause, Mention, divide
 from duologue.language.reading.english import PLAIN
-from duologue.language.reading.literals import STARTERS, Literal, literal_at
+from duologue.language.reading.literals import STARTERS, literal_at
 from duologue.language.reading.text import TOKEN, squash
 from duologue.language.reading.vocabulary import CACHED, Meaning, Vocabulary
 
-NOTHING = Meaning()
-_MARKS = {
-    mark: Meaning({"comma"})
-    for mark in (",", "(", ")", "|", "-", "--", "\u2013", "\u2014", "\u00b7")
-}
+_LITERAL = Meaning()
+_MARKS = {mark: Meaning({"comma"}) for mark in (*",()|-\u2013\u2014\u00b7", "--")}
 _MARKS |= {":": Meaning({"colon"}), "=": Meaning({"colon"}), ";": Meaning({"comma", "semicolon"})}
-_QUESTION = re.compile(
-    r"(?:(?:and|so|also|or|but|then|now|ok|okay|please|for|on|at|in|from|to|by) ){0,2}"
-    r"(?:(?:what|which|where|when|who)(?! a | is more)|how|whats"
-    r"|(?:do|does|did|would|will|can|could|shall|should|may|is|are|was) "
-    r"(?:i|you|we|it|they|there|that|this|the|any|either)|want me|anything else)\b"
-)
-_RELATIVE = ("which", "where", "when", "who", "is")
 _SHORTEST_TYPO = {"user": 4, "system": 7}
 """What a system states is judged, so less of it is put down to typing."""
-_LONGEST_CLAUSE = 120
+_LONGEST_PHRASE = 80
+_AFTER_AN_ANSWER = frozenset(
+    (
+        "",
+        "thanks",
+        "thank",
+        "i",
+        "that",
+        "not",
+        "it",
+        "just",
+        "the",
+        "they",
+        "there",
+        "but",
+        "sorry",
+    )
+)
+_BEFORE_A_QUESTION = frozenset(
+    "me us know and or ask also to from for on at in so but wondering out specify sure then okay "  # noqa: SIM905
+    "ok now about care mind matter of by confirm".split()
+)
 
 
-class Word(NamedTuple):
+class _Word(NamedTuple):
     key: str
     meaning: Meaning | None
     goes_on: bool
+    """Whether a longer phrase starts with it."""
     may_be_literal: bool
-
-
-@dataclass(slots=True)
-class Mention:
-    start: int
-    end: int
-    """Its tokens, as a slice."""
-    meaning: Meaning
-    literal: Literal | None = None
-
-
-@dataclass(slots=True)
-class Clause:
-    parts: list[str]
-    """The sentence's gaps and tokens in turn, as written."""
-    keys: list[str]
-    """Of the sentence's tokens. That of a punctuation mark is empty."""
-    start: int
-    end: int = 0
-    mentions: list[Mention] = field(default_factory=list)
-    tags: set[str] = field(default_factory=set)
-    question: bool = False
-
-    def text(self, start: int, end: int) -> str:
-        return "".join(self.parts[2 * start + 1 : 2 * end])
-
-    def key(self, place: int) -> str:
-        return self.keys[place] if 0 <= place < len(self.keys) else ""
-
-    def is_plain(self, start: int, end: int) -> bool:
-        return all(key in PLAIN or len(key) < 2 for key in self.keys[start:end])
+    ambiguous: bool
 
 
 class Scanner:
@@ -74,56 +56,73 @@ class Scanner:
         self._vocabulary, self._shortest_typo = vocabulary, _SHORTEST_TYPO[speaker]
         self._word = lru_cache(CACHED)(self._study)
 
-    def _study(self, token: str) -> Word:
+    def _study(self, token: str) -> _Word:
         key = self._vocabulary.corrected(squash(token), self._shortest_typo)
         meaning, goes_on = self._vocabulary.step(key) if key else (_MARKS.get(token), False)
         literal = key in STARTERS or token in STARTERS or any(map(str.isdigit, key))
-        return Word(key, meaning, goes_on, literal)
+        return _Word(key, meaning, goes_on, literal, key in ("no", "which", "where", "when", "who"))
 
     def scan(self, sentence: str) -> list[Clause]:
         parts = TOKEN.split(sentence)
         words = list(map(self._word, parts[1::2]))
-        keys = [word.key for word in words]
-        lowered = sentence.lower()
-        if len(lowered) != len(sentence):
-            lowered = "".join(letter.lower()[0] for letter in sentence)
-        starts = list(accumulate(map(len, parts)))[::2]
+        keys = [word[0] for word in words]
         coded = "@" in sentence or "-" in sentence
-        mentions, place = [], 0
-        while place < len(words):
-            _, meaning, goes_on, may_be_literal = words[place]
+        mentions, starts, lowered, reached = [], [], "", 0
+        for place, (_, meaning, goes_on, may_be_literal, ambiguous) in enumerate(words):
+            # A cue gives way to a phrase that starts within it and goes further.
+            inside = place < reached
+            if inside and (mentions[-1].literal or mentions[-1].meaning.values):
+                continue
             end, literal = place + 1, None
             if goes_on:
                 meaning, end = self._longest(parts, keys, place, meaning)
+            if inside:
+                titled = meaning and meaning.values and parts[2 * place + 1].istitle()
+                if end < reached or (end == reached and not titled):
+                    continue
+                first = mentions.pop().start
+                if alone := words[first].meaning:
+                    mentions.append(Mention(first, first + 1, alone))
             if may_be_literal or (coded and _starts_code(parts, place)):
-                literal = literal_at(lowered, starts[place])
-            if literal:
-                literal_end = bisect_left(starts, literal.end, place + 1, len(words))
-                if meaning is None or literal_end > end:
-                    meaning, end = NOTHING, literal_end
-                elif literal_end < end:
-                    literal = None
+                if not starts:
+                    starts, lowered = list(accumulate(map(len, parts)))[::2], _lowered(sentence)
+                if literal := literal_at(lowered, starts[place]):
+                    literal_end = bisect_left(starts, literal.end, place + 1, len(words))
+                    if meaning is None or literal_end > end:
+                        meaning, end = _LITERAL, literal_end
+                    elif literal_end < end:
+                        literal = None
+            if meaning and ambiguous and end == place + 1:
+                meaning = _in_place(meaning, keys, place)
             if meaning:
                 mentions.append(Mention(place, end, meaning, literal))
-            place = end
-        return _clauses(parts, keys, mentions)
+                reached = end
+        return divide(parts, keys, mentions)
 
     def _longest(
         self, parts: list[str], keys: list[str], start: int, meaning: Meaning | None
     ) -> tuple[Meaning | None, int]:
         key, end, marks, step = keys[start], start + 1, "", self._vocabulary.step
-        for place in range(start + 1, min(len(keys), start + 80)):
+        for place in range(start + 1, min(len(keys), start + _LONGEST_PHRASE)):
             if not keys[place]:
                 marks += parts[2 * place + 1]
                 continue
             key += keys[place]
             found, goes_on = step(key)
-            if found and not (found.plural and keys[place] == "s"):
-                if not marks or _may_hold(found, key, marks):
+            if found and (not marks or _may_hold(found, key, marks)):
+                if not (found.values or found.plural) or _is_meant(
+                    found, parts, keys, start, place
+                ):
                     meaning, end = found, place + 1
             if not goes_on:
                 break
         return meaning, end
+
+
+def _lowered(text: str) -> str:
+    """In lower case, with each character in its place."""
+    lowered = text.lower()
+    return lowered if len(lowered) == len(text) else "".join(each.lower()[0] for each in text)
 
 
 def _starts_code(parts: list[str], place: int) -> bool:
@@ -132,39 +131,39 @@ def _starts_code(parts: list[str], place: int) -> bool:
     return "@" in ahead or (parts[2 * place + 1].isupper() and parts[2 * place + 2] == "-")
 
 
+def _spellings(meaning: Meaning) -> list[str]:
+    return [values[0] for slots in meaning.values.values() for values in slots.values()]
+
+
 def _may_hold(meaning: Meaning, key: str, marks: str) -> bool:
     """Whether the phrase can have these punctuation marks inside it."""
-    values = [each[0] for slots in meaning.values.values() for each in slots.values()]
-    if not values or marks == "/":
+    if not meaning.values or marks == "/":
         return marks == "/"
-    return len(key) > 14 or key.isdigit() or any(marks[0] in value for value in values)
+    return len(key) > 14 or key.isdigit() or any(marks[0] in each for each in _spellings(meaning))
 
 
-def _clauses(parts: list[str], keys: list[str], mentions: list[Mention]) -> list[Clause]:
-    def asks(place: int) -> bool:
-        return _QUESTION.match(" ".join(keys[place : place + 4])) is not None
+def _is_meant(meaning: Meaning, parts: list[str], keys: list[str], first: int, last: int) -> bool:
+    """A possessive is no plural, and a title made of everyday words needs its capitals."""
+    if meaning.plural and keys[last] == "s":
+        return False
+    if PLAIN.issuperset(keys[first : last + 1]) and all(map(str.isalpha, _spellings(meaning))):
+        return bool(meaning.tags or meaning.slots or meaning.services)  # "be an" is no bean
+    capitals = not parts[2 * last + 1].islower()
+    if capitals and keys[first] in PLAIN and parts[2 * first + 1].islower():
+        if any(
+            each.istitle() < each[0].isupper() and each[1:].islower()
+            for each in _spellings(meaning)
+        ):
+            return False  # "I would like New" is not "Like new"
+    return capitals or not meaning.everyday or bool(meaning.tags or meaning.slots)
 
-    marked = "?" in parts[-6:]
-    clause = Clause(parts, keys, 0, question=asks(0) and (marked or keys[0] not in _RELATIVE[2:3]))
-    clauses = [clause]
-    for mention in mentions:
-        tags = mention.meaning.tags
-        if tags:
-            joins = "comma" in tags or "and" in tags
-            asking = joins and not clause.question and asks(mention.end)
-            if asking and clause.key(mention.end) in _RELATIVE:
-                asking = marked and clause.key(mention.end + 1) not in ("is", "has", "serves")
-            if asking or "but" in tags or "semicolon" in tags:
-                clause.end = mention.start
-                clause = Clause(parts, keys, mention.end, question=asking or asks(mention.end))
-                clauses.append(clause)
-                continue
-        if len(clause.mentions) >= _LONGEST_CLAUSE:  # this keeps the work on endless text linear
-            clause.end = mention.start
-            clause = Clause(parts, keys, mention.start, question=clause.question)
-            clauses.append(clause)
-        clause.tags |= tags
-        clause.mentions.append(mention)
-    clause.end = len(keys)
-    clause.question |= marked
-    return clauses
+
+def _in_place(meaning: Meaning, keys: list[str], place: int) -> Meaning | None:
+    """ "No" before a noun is no answer, and "which" after one asks nothing."""
+    before, after = keys[place - 1] if place else "so", "".join(keys[place + 1 : place + 2])
+    if keys[place] == "no":
+        return meaning if after in _AFTER_AN_ANSWER else replace(meaning, tags={"not", "none"})
+    relative = after == "the" and before not in ("me", "know", "us")
+    if keys[place] in ("which", "who") and place and not before:
+        relative |= after.endswith("s") and after != "is" or keys[-1] != "" or after == "is"
+    return None if relative or (before and before not in _BEFORE_A_QUESTION) else meaning

@@ -4,27 +4,41 @@ import re
 import unicodedata
 from collections.abc import Container, Iterator
 
-from duologue.domain.values import fold
-
 TOKEN = re.compile(
-    r"(\d+(?:[.,:]\d+)+|\d+(?=[a-z]+\b)|[^\W_]+|(?<!\S)-+(?!\S)|[^\w\s'\"*`\u201c\u201d\ufe0f-])"
+    r"(\d{1,20}(?:[.,:]\d+)+|\d{1,20}(?=[a-z]{1,12}\b)|[^\W_]+|(?<!\S)-{1,3}(?!\S)"
+    r"|[^\w\s'\"*`\u201c\u201d\ufe0f-])"
 )
-_STOP = re.compile(r"(?<=[.?!])(?<![.?!]{4})[\"')]? +(?=[^\s.?!])|(?<=[a-z]{2}[.?!])(?=[A-Z][a-z])")
-_INNER_STOP = re.compile(r"(?<!\w)\w+[.?!] +\w+")
-_ABBREVIATION = re.compile(r"\b(?:mrs?|ms|dr|approx|e\.g|i\.e|ref|tel|vs|incl)\.$")
-_SHORT_FORM = re.compile(r"(?i)n ?' ?t\b|' ?(?:d|ll|ve|re|m)\b|\b[ap]\.m\b\.?(?-i:(?! [A-Z]))")
-_IN_FULL = {"n't": " not", "'d": " would", "'ll": " will", "'ve": " have", "'re": " are"}
-_IN_FULL |= {"'m": " am", "a.m": "am", "p.m": "pm"}
-_MARKUP = re.compile(r"[*`\[<\u2019\u2018\t\r]|__")
-_BREAK_TAG = re.compile(r"<(?:br|/p|/li|/div)\s?/?>")
-_DECORATION = re.compile(
-    r"(?<![\d*])\*+|\*\*+|`+|__+|</?[a-z]{1,6}>|\]\((?:tel|mailto):[^)\s]{1,80}\)"
+_STOP = re.compile(
+    r"(?<=[.?!])[\"')]? +(?=[^\s.?!])|(?<=[a-z ][.?!])(?=[A-Z][a-z])(?<!\.[a-z][.?!])"
 )
-_BULLET = re.compile(r"^ *(?:[-+\u2022>]+|#+|\d{1,2}[.)]) +")
-_LABELLED = ("", "value", "detail", "details", "info", "information")
+_INNER_STOP = re.compile(r"(?<!\w)(\w+[.?!])(?= +(\w+)|$)", re.MULTILINE)
+_LAST_WORD = re.compile(r"\w*[.?!]$")
+_FIRST_WORD = re.compile(r"\w*")
+_ABBREVIATIONS = frozenset(("mr.", "mrs.", "ms.", "dr.", "approx.", "ref.", "tel.", "vs.", "incl."))
+_SHORT_FORM = re.compile(
+    r"(?i)n ?' ?t\b|' ?(?:d|ll|ve|re|m)\b|(?<![a-z])[ap]\.m\b(?:\.(?-i:(?! [A-Z])))?"
+)
+_IN_FULL = {"nt": " not", "d": " would", "ll": " will", "ve": " have", "re": " are", "m": " am"}
+_MARKUP = re.compile(r"[*`\]<\u2019\u2018\t\r]|__|e\.g")
+_BREAK = re.compile(r"<(?:br|/p|/li|/div) ?/?>")
+_DECORATION = re.compile(r"[*`]+|__+|</?[a-z]{1,6}>|\]\((?:tel|mailto):[^)\s]{1,80}\)")
+_PLAINER = str.maketrans("\t\r\u2018\u2019", "  ''")
+_BULLET = re.compile(r"^(?:[-+\u2022>]+|#+|\d{1,2}[.)]) +")
 _RULE = re.compile(r"[ |:-]+")
-_NOT_KEY = re.compile(r"[^\w\n.:+]|_|(?<!\d)[.:]|[.:](?!\d)|\+(?=\d)")
+_VALUE_HEADERS = ("", "value", "detail", "details", "info", "information")
+_NOT_KEY = re.compile(r"[^\w\n.:+]+|_|(?<!\d)[.:]|[.:](?!\d)|\+(?=\d)")
 _SIGNS = frozenset("✓✔✅✗✘❌📞☎📍⭐★%")
+
+
+def unaccented(text: str) -> str:
+    """
+    >>> unaccented("Müller")
+    'muller'
+    """
+    if text.isascii():
+        return text.lower()
+    parted = unicodedata.normalize("NFKD", text.translate(_PLAINER)).casefold()
+    return re.sub("[\u0300-\u036f]", "", parted)
 
 
 def squash(text: str) -> str:
@@ -35,29 +49,29 @@ def squash(text: str) -> str:
     """
     if text in _SIGNS:
         return text
-    if not text.isascii():
-        text = unicodedata.normalize("NFKD", text.replace("\u2019", "'"))
-    return _NOT_KEY.sub("", _in_full(text).casefold().replace("&", "and"))
+    return _NOT_KEY.sub("", _in_full(unaccented(text)).replace("&", "and"))
 
 
-def inner_stops(values: str) -> set[str]:
-    """The places, such as "st. john", where a stop within a value ends no sentence."""
-    stopped = any(f"{mark} " in values for mark in ".?!")
-    return {fold(found) for found in _INNER_STOP.findall(values)} if stopped else set()
+def inner_stops(lines: str) -> set[str]:
+    """The places, such as "st. john", where a stop that belongs to a value ends no sentence."""
+    if not any(f"{mark}{gap}" in f"{lines}\n" for mark in ".?!" for gap in " \n"):
+        return set()
+    return {f"{word} {following}" for word, following in _INNER_STOP.findall(lines.lower())}
 
 
 def sentences(text: str, unbroken: Container[str] = ()) -> Iterator[str]:
-    """
+    """With contractions written out.
+
     >>> list(sentences("1. **St. Ives** isn't far. Go!", {"st. ives"}))
     ['St. Ives is not far.', 'Go!']
     """
     if _MARKUP.search(text):
-        text = _DECORATION.sub("", _BREAK_TAG.sub("\n", text))
-        text = re.sub(r"[\t\r]", " ", re.sub("[\u2018\u2019]", "'", text))
+        text = _DECORATION.sub("", _BREAK.sub("\n", text)).translate(_PLAINER).replace("e.g.", "eg")
     for line in _lines(_in_full(text)):
-        held: list[str] = []
-        for piece in _STOP.split(line):
-            if held and not _runs_on(held[-1], piece, unbroken):
+        first, *pieces = _STOP.split(line)
+        held = [first]
+        for piece in pieces:
+            if not _runs_on(held[-1], piece, unbroken):
                 yield " ".join(held)
                 held = []
             held.append(piece)
@@ -65,21 +79,22 @@ def sentences(text: str, unbroken: Container[str] = ()) -> Iterator[str]:
 
 
 def _runs_on(before: str, after: str, unbroken: Container[str]) -> bool:
-    end = before[-30:].lower()
-    if _ABBREVIATION.search(end[-8:]):
+    last = _LAST_WORD.search(before[-20:].rpartition(" ")[2].lower())
+    word, following = last[0] if last else "", (_FIRST_WORD.match(after) or [""])[0]
+    if word in _ABBREVIATIONS or f"{word} {following.lower()}" in unbroken:
         return True
-    around = (
-        _INNER_STOP.match(f"{end.rpartition(' ')[2]} {after[:30].lower()}") if unbroken else None
-    )
-    return around is not None and around[0] in unbroken
+    return following.islower() and f"{word} " in unbroken
 
 
 def _in_full(text: str) -> str:
     if "'" not in text and ".m" not in text and ".M" not in text:
         return text
-    return _SHORT_FORM.sub(
-        lambda short: _IN_FULL.get(fold(short[0]).replace(" ", "").rstrip("."), ""), text
-    )
+    return _SHORT_FORM.sub(_written_out, text)
+
+
+def _written_out(short: re.Match[str]) -> str:
+    letters = "".join(filter(str.isalpha, short[0].lower()))
+    return _IN_FULL.get(letters, letters)
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -89,12 +104,12 @@ def _lines(text: str) -> Iterator[str]:
         if not line.startswith("|"):
             header = []
             if line:
-                yield _BULLET.sub("", line)
+                yield line if line[0].isalpha() else _BULLET.sub("", line)
         elif not _RULE.fullmatch(line):
             cells = [cell.strip() for cell in line.strip("|").split("|")]
             if not header:
-                header = cells
-            elif len(cells) == 2 and header[-1].lower() in _LABELLED:
+                header = [cell[:60] for cell in cells]
+            elif len(cells) == 2 and header[-1].lower() in _VALUE_HEADERS:
                 yield ": ".join(cells)
             else:
                 yield " | ".join(map(": ".join, zip(header, cells, strict=False)))

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
 from rapidfuzz import process
@@ -14,10 +14,12 @@ from duologue.domain.schema import Domain, Kind
 from duologue.language.reading import english
 from duologue.language.reading.english import COMMON, HINT, NOUN, PLAIN, VERB, forms, name_words
 from duologue.language.reading.profiles import FEW, ServiceProfile, SlotProfile
-from duologue.language.reading.text import inner_stops, squash
+from duologue.language.reading.text import inner_stops, squash, unaccented
 
 CACHED = 1 << 16
+_EVERYDAY = PLAIN | {"day", "night"}
 _ARTICLE = re.compile(r"^the (?=\S)", re.IGNORECASE | re.MULTILINE)
+_PROPER = re.compile(r"(?<=\w )[A-Z]\w+")
 _WORDS = re.compile(r"[^\W\d_]{2,}")
 
 
@@ -34,15 +36,26 @@ class Meaning:
     partial: bool = False
     """It is only the start of a name."""
     plural: bool = False
+    everyday: bool = False
+    """It is a title made of everyday words."""
+    passing: bool = False
+    """It is a name from the domain's description, which anyone may say in passing."""
+    is_name: bool = False
+    is_output: bool = False
+    features: dict[str, str] = field(default_factory=dict)
+    """The yes-or-no slot that it names."""
+    pointers: dict[str, float] = field(default_factory=dict)
+    """How far its slots point at their service."""
 
 
 class Vocabulary:
     """A trie that is never built: keys are sorted, and each step that text takes is remembered."""
 
     def __init__(self, domain: Domain) -> None:
-        self.services = {name: ServiceProfile(each) for name, each in domain.services.items()}
-        self.background = frozenset(re.findall(r"(?<=\w )[A-Z]\w+", domain.description))
-        """Names, such as the town's, that anyone may say in passing."""
+        self._background = frozenset(map(squash, _PROPER.findall(domain.description)))
+        self.services = {
+            name: ServiceProfile(each, self._background) for name, each in domain.services.items()
+        }
         self.unbroken: set[str] = set()
         self._cues: dict[str, Meaning] = {}
         self._texts: list[str] = [" ".join(COMMON), domain.description]
@@ -60,8 +73,7 @@ class Vocabulary:
         return self._cues.setdefault(squash(phrase), Meaning())
 
     def _add_service(self, service: ServiceProfile) -> None:
-        name, own = service.name, name_words(service.name)
-        nouns = {form for word in own for form in (word, word.removesuffix("s"), word + "s")}
+        name, nouns = service.name, service.words
         for phrase, weight in _service_phrases(service):
             services = self._cue(phrase).services
             services[name] = max(weight, services.get(name, 0))
@@ -76,8 +88,15 @@ class Vocabulary:
                     cue.tags.add("done" if form.endswith("ed") else "transact")
         for slot in service.slots.values():
             for phrase, weight in slot.phrases(nouns).items():
-                slots = self._cue(phrase).slots.setdefault(name, {})
+                cue = self._cue(phrase)
+                slots = cue.slots.setdefault(name, {})
                 slots[slot.name] = max(weight, slots.get(slot.name, 0))
+                cue.pointers[name] = 1.3 * max(slots.values()) ** 2
+                cue.is_output |= slot.is_output and weight == NOUN and "phone" not in slot.concepts
+                if slot.kind == Kind.YESNO and weight == NOUN:
+                    cue.features.setdefault(name, slot.name)
+                if phrase.partition(" ")[0] in english.CUES["wh"]:
+                    cue.tags.add("wh")
             if slot.kind != Kind.YESNO:
                 self._add_values(name, slot)
 
@@ -86,7 +105,7 @@ class Vocabulary:
         values = () if slot.kind.ordered else slot.values
         lines = "\n".join(value.replace("\n", " ") for value in values)
         keys = squash(lines).split("\n") if values else []
-        exact = dict(zip(keys, values, strict=True))
+        exact = slot.by_key = dict(zip(keys, values, strict=True))
         if len(exact) < len(set(values)):  # values that only punctuation tells apart
             twins = {
                 key: value for key, value in zip(keys, values, strict=True) if exact[key] != value
@@ -112,6 +131,9 @@ class Vocabulary:
         following = self._keys[place : place + 2]
         longer = any(other != key and other.startswith(key) for other in following)
         meaning = self._meaning(key)
+        if meaning and meaning.services and not meaning.values and key.endswith("s"):
+            singular = self._meaning(key[:-1])  # a kind may have the name of its service
+            meaning.values, meaning.plural = singular.values if singular else {}, bool(singular)
         if meaning is None and len(key) > 3 and key not in COMMON and key[-1].isalpha():
             singulars = (key[:-1], key.removesuffix("es"), key.removesuffix("ies") + "y")
             for other in singulars if key.endswith("s") else (key + "s",):
@@ -126,19 +148,22 @@ class Vocabulary:
         if not key or self._keys[place : place + 1] != [key]:
             return None
         cue = self._cues.get(key) or Meaning()
-        meaning = Meaning(cue.tags, {}, cue.slots, cue.tasks, cue.services)
+        meaning = replace(cue, values={}, passing=key in self._background)
         for partial in (False, True):
             for service, slot, keys, is_partial in self._values:
                 if is_partial == partial and key in keys:
                     meaning.values.setdefault(service, {}).setdefault(slot, []).append(keys[key])
                     meaning.partial = partial
+                    meaning.is_name |= self.services[service].slots[slot].is_name
+                    words = name_words(keys[key])
+                    meaning.everyday |= keys[key].istitle() and _EVERYDAY.issuperset(words)
             if meaning.values or key in self._cues:
                 break
         return meaning
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return frozenset(_WORDS.findall("\n".join(self._texts).lower()))
+        return frozenset(_WORDS.findall(unaccented("\n".join(self._texts))))
 
     @cached_property
     def _by_initial(self) -> dict[tuple[str, int], list[str]]:
@@ -149,13 +174,16 @@ class Vocabulary:
 
     def corrected(self, word: str, shortest: int) -> str:
         """The known word that this one misspells, or else itself."""
-        if not shortest <= len(word) < 30 or word in COMMON or self.step(word)[0]:
+        if not shortest <= len(word) < 30 or word in COMMON:
+            return word
+        meaning, goes_on = self.step(word)
+        if meaning or (goes_on and len(word) < 6):
             return word
         stems = (word, *(word.removesuffix(end) for end in ("s", "ed", "d", "ing", "ly", "er")))
         if not word.isalpha() or word in self.words or not COMMON.isdisjoint(stems):
             return word
         slips = 1 + (len(word) > 8)
-        lengths = range(len(word) + slips, max(len(word) - slips, 4) - 1, -1)
+        lengths = range(len(word) + slips, max(len(word) - slips, min(len(word), 5)) - 1, -1)
         alike = [each for length in lengths for each in self._by_initial.get((word[0], length), ())]
         found = process.extractOne(word, alike, scorer=OSA.distance, score_cutoff=slips)
         return found[0] if found else word
@@ -164,12 +192,11 @@ class Vocabulary:
 def _service_phrases(service: ServiceProfile) -> Iterator[tuple[str, float]]:
     own = name_words(service.name)
     for phrase in (" ".join(own), *own[-1:]):
-        yield from (
-            (form, NOUN) for form in (phrase, phrase.removesuffix("s")) if form not in PLAIN
-        )
+        spellings = (phrase, phrase.removesuffix("s"), phrase + "s", re.sub("y$", "ies", phrase))
+        yield from ((form, NOUN) for form in spellings if form not in PLAIN)
     tasks = service.spec.tasks.values()
     for about in (service.spec.description, *(f"{t.name} {t.description}" for t in tasks)):
-        lowered = " ".join(name_words(re.sub(r"(?<=\w )[A-Z]\w+", "", about)))
+        lowered = " ".join(name_words(_PROPER.sub("", about)))
         yield from ((word, HINT) for word in lowered.split() if word not in PLAIN)
         for purpose in re.findall(r"\b(?:places?|things|something|somewhere) (to \w+)", lowered):
             yield purpose, VERB

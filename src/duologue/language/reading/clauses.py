@@ -1,0 +1,99 @@
+"""A sentence as clauses of mentions. Nothing in them depends on the dialogue."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from duologue.language.reading.english import PLAIN
+from duologue.language.reading.literals import Literal
+from duologue.language.reading.vocabulary import Meaning
+
+_QUESTION = re.compile(
+    r"(?:(?:and|so|also|or|but|then|now|ok|okay|please|for|on|at|in|from|to|by) ){0,2}"
+    r"(?:(?:what|which|where|when|who)(?! a | is more)|how|whats"
+    r"|(?:do|does|did|would|will|can|could|shall|should|may|is|are|was) "
+    r"(?:i|you|we|it|they|there|that|this|the|any|either)|want me|anything else)\b"
+)
+_LONGEST = 120
+"""In mentions. Cutting a clause there keeps the work on endless text linear."""
+
+
+@dataclass(slots=True)
+class Mention:
+    start: int
+    end: int
+    """Its tokens, as a slice."""
+    meaning: Meaning
+    literal: Literal | None = None
+
+
+@dataclass(slots=True)
+class Clause:
+    parts: list[str]
+    """The sentence's gaps and tokens in turn, as written."""
+    keys: list[str]
+    """Of the sentence's tokens. That of a punctuation mark is empty."""
+    start: int
+    end: int
+    question: bool
+    mentions: list[Mention] = field(default_factory=list)
+    tags: set[str] = field(default_factory=set)
+    notes: dict[object, Any] = field(default_factory=dict)
+    """What has been worked out from it, for when the same sentence comes again."""
+
+    def text(self, start: int, end: int) -> str:
+        return "".join(self.parts[2 * start + 1 : 2 * end])
+
+    def key(self, place: int) -> str:
+        return self.keys[place] if 0 <= place < len(self.keys) else ""
+
+    @property
+    def words(self) -> list[str]:
+        return self.keys[self.start : self.end]
+
+    def tagged(self, *tags: str) -> Iterator[Mention]:
+        return (each for each in self.mentions if not each.meaning.tags.isdisjoint(tags))
+
+    @property
+    def is_familiar(self) -> bool:
+        """Whether each word is plain or part of a mention."""
+        ends = [self.start, *(mention.end for mention in self.mentions)]
+        starts = [*(mention.start for mention in self.mentions), self.end]
+        return all(map(self.is_plain, ends, starts))
+
+    def is_plain(self, start: int, end: int) -> bool:
+        return all(key in PLAIN or (len(key) < 2 and key.isascii()) for key in self.keys[start:end])
+
+
+def divide(parts: list[str], keys: list[str], mentions: list[Mention]) -> list[Clause]:
+    """At "but", at a semicolon, and where a statement runs into a question."""
+
+    def asks(place: int) -> bool:
+        return _QUESTION.match(" ".join(keys[place : place + 4])) is not None
+
+    marked = "?" in parts[-6:]
+    opening = mentions[0] if mentions and mentions[0].start == 0 else None
+    titled = opening is not None and opening.end > 1 and bool(opening.meaning.values)
+    opens = not titled and asks(0) and (marked or keys[0] != "when")
+    clause = Clause(parts, keys, 0, len(keys), opens)
+    clauses = [clause]
+    for place, mention in enumerate(mentions):
+        tags = mention.meaning.tags
+        asking = ("comma" in tags or "and" in tags) and not clause.question and asks(mention.end)
+        if asking and keys[mention.end] in ("which", "where", "when", "who", "is", "and"):
+            asking = marked and any(
+                "wh" in each.meaning.tags for each in mentions[place : place + 3]
+            )
+            asking |= marked and keys[mention.end] == "is"
+        turns = "but" in tags and clause.key(mention.end) not in ("with", "without", "no")
+        parting = asking or turns or "semicolon" in tags
+        if parting or len(clause.mentions) >= _LONGEST:
+            start = mention.end if parting else mention.start
+            clause.end, clause = mention.start, Clause(parts, keys, start, len(keys), asks(start))
+            clauses.append(clause)
+        if not parting:
+            clause.tags |= tags
+            clause.mentions.append(mention)
+    clause.question |= marked
+    return clauses

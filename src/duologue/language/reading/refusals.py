@@ -1,0 +1,149 @@
+"""A system's denials: that nothing matches, that a transaction failed, or that it does not know."""
+
+from collections.abc import Sequence
+
+from duologue.domain.acts import UNKNOWN, Act, Intent
+from duologue.domain.schema import Kind
+from duologue.language.reading.binding import bare_slots
+from duologue.language.reading.candidates import Binding, candidates
+from duologue.language.reading.clauses import Clause, Mention
+from duologue.language.reading.english import NOUN
+from duologue.language.reading.open_values import unknown_kind
+from duologue.language.reading.situation import Situation
+
+DENYING = frozenset(("lack", "full", "not", "unknown", "sole", "sorry"))
+"""A clause with none of these tags denies nothing."""
+
+
+def gaps(clause: Clause, situation: Situation, bound: Sequence[Binding]) -> list[Act]:
+    """The facts that it says it lacks. "There is no fee" says that something is free."""
+    tags, service = clause.tags, situation.service
+    if not situation.has_entity or tags.isdisjoint(("unknown", "lack", "none")):
+        return []
+    slots = [slot for slot in bare_slots(clause, situation, bound) if slot.column]
+    if "unknown" not in tags:
+        if any(binding.slot.is_input and not binding.slot.is_name for binding in bound):
+            return []
+        slots = [slot for slot in slots if slot.name in situation.asked or not slot.is_input]
+    elif not slots and all(binding.slot.is_name for binding in bound):
+        slots = [service.slots[name] for name in situation.asked if service.slots[name].column]
+    free = "unknown" not in tags and {"i", "we"}.isdisjoint(clause.words)
+    return [
+        situation.act(Intent.INFORM, slot.name, slot.free if free and slot.money else UNKNOWN)
+        for slot in slots
+    ]
+
+
+def refusal(
+    clause: Clause, situation: Situation, bound: Sequence[Binding], named: bool
+) -> list[Act]:
+    """Its `nooffer` or `failed` acts, if it has any. `named`: the reply has offered an entity."""
+    tags, service = clause.tags, situation.service
+    if "sole" in tags and situation.prompted(Intent.REQALTS) and not named:
+        new = any(each.slot.is_name and each.value != situation.subject for each in bound)
+        return [] if new else [situation.act(Intent.NOOFFER)]
+    if not _refuses(clause, situation, bound, named):
+        return []
+    details = [each for each in bound if each.slot.is_detail]
+    grounds = [each for each in bound if each.slot.column and each.slot.is_input]
+    acting = not tags.isdisjoint(("transact", "done"))
+    wanted = any(task in service.transactions for task in situation.wanted[-1:])
+    about_search = not details and not acting and any(not each.slot.is_name for each in grounds)
+    if not about_search and (situation.is_transacting or (wanted and (details or acting))):
+        task = situation.task(clause, service.transactions, [each.slot.name for each in details])
+        failed = [situation.act(Intent.FAILED, x.slot.name, x.value, task) for x in details]
+        return failed or [situation.act(Intent.FAILED, task=task)] if task else []
+    enquired = situation.asked and situation.has_entity and not situation.is_searching
+    if not service.searches or (acting and "lack" not in tags) or (enquired and not about_search):
+        return []
+    if stranger := unknown_kind(clause, situation, bound):
+        grounds.append(stranger)
+    grounds += _generic_kinds(clause, situation, grounds)
+    grounds = [
+        x for x in grounds if not x.slot.is_name or situation.wishes.get(x.slot.name) == x.value
+    ]
+    acts = [situation.act(Intent.NOOFFER, each.slot.name, each.value) for each in grounds]
+    return acts or [situation.act(Intent.NOOFFER)]
+
+
+def _generic_kinds(clause: Clause, situation: Situation, grounds: list[Binding]) -> list[Binding]:
+    """Where a kind has the service's own name, "none of those" may be said of that kind alone."""
+    taken = {each.slot for each in grounds}
+    return [
+        best
+        for best, *_ in candidates(clause, situation.service, "system")
+        if best.slot not in taken and best.score == 1 and best.slot.column and not best.slot.numeric
+    ][:1]
+
+
+def _refuses(clause: Clause, situation: Situation, bound: Sequence[Binding], named: bool) -> bool:
+    tags, words = clause.tags, clause.words
+    if (
+        "repeat" in tags
+        or "unknown" in tags
+        or words[:1] == ["if"]
+        or "without" in words
+        and "ask" in tags
+    ):
+        return False
+    denial = next(clause.tagged("lack", "full"), None) or next(clause.tagged("not"), None)
+    if denial is None:  # "sorry, they are booked then"
+        return "sorry" in tags and any(
+            clause.key(x.start - 1) in ("is", "are", "all") and clause.keys[x.start] == "booked"
+            for x in clause.mentions
+        )
+    things = _is_of_things(clause, denial, situation.service.name)
+    details = any(each.slot.is_detail for each in bound)
+    lacks_feature = any(each.slot.kind == Kind.YESNO and each.value != "yes" for each in bound)
+    own = denial.meaning.tags
+    described = any(
+        x.slot.is_input
+        and x.slot.kind != Kind.YESNO
+        and not x.slot.is_name
+        and x.start >= denial.end
+        for x in bound
+    )
+    of_many = ("lack" in own and (things or described)) or ("none" in own and things)
+    if lacks_feature and not details and not of_many:
+        return False
+    acting = not tags.isdisjoint(("transact", "done"))
+    if "lack" in own or "full" in own:
+        return (
+            not named
+            or acting
+            or details
+            or (things and "full" not in own and "other" not in tags and bool(bound))
+        )
+    if "none" in own and (things or any(x.start == denial.end for x in bound)):
+        return not named
+    if (
+        acting
+        and tags.isdisjoint(("ask", "want"))
+        and {"yet", "without", "until"}.isdisjoint(words)
+    ):
+        return "sorry" in tags or situation.is_transacting
+    if details and not {"ca", "could", "cannot", "wo", "free"}.isdisjoint(words):
+        return situation.is_transacting
+    return "sorry" in tags and (things or details or ("none" in own and situation.is_transacting))
+
+
+def _is_of_things(clause: Clause, denial: Mention, service: str) -> bool:
+    """Whether what is denied is entities, as in "no cheap places", and not a feature of one."""
+    for mention in clause.mentions:
+        meaning = mention.meaning
+        if 0 <= mention.start - denial.end < 7:
+            if service in meaning.features:
+                return False
+            if clause.keys[mention.start] == "one":
+                return True
+            is_thing = "thing" in meaning.tags and clause.keys[mention.start] != "any"
+            if is_thing or meaning.services.get(service) == NOUN or meaning.plural:
+                return True
+    return clause.keys[denial.end - 1] in (
+        "nothing",
+        "none",
+        "match",
+        "matches",
+        "results",
+        "options",
+    )

@@ -1,0 +1,120 @@
+"""What the words around a value say of it: which slot it fills, and whether it is denied."""
+
+from collections.abc import Collection
+
+from duologue.domain.acts import UNKNOWN
+from duologue.language.reading.clauses import Clause, Mention
+from duologue.language.reading.english import HINT, LEAD, NOUN, VERB
+
+_BEFORE = {NOUN: 4.0, VERB: 2.6, LEAD: 3.0, HINT: 1.0}
+"""What a cue adds to the value after it."""
+_UNIT = 5.0
+_NONE: dict[str, float] = {}
+_BEFORE_A_LABEL = frozenset(("as", "is", "for", "the", "my", "our", "more", "total", "or"))
+_AFTER_A_FEATURE = frozenset(
+    ("", "is", "are", "available", "on", "site", "should", "be", "included", "currently", "offered")
+)
+_AFFIRMING = frozenset(("has", "offers", "does", "do", "includes", "that", "which", "is", "there"))
+_DENYING = frozenset(("not", "no", "full", "lack"))
+
+
+def cues_before(
+    clause: Clause, place: int, service: str, slots: Collection[str], floor: int
+) -> dict[str, float]:
+    """The evidence for each of these slots in the mentions back to `floor`. The nearest counts most."""
+    start, cues, fading = clause.mentions[place].start, dict[str, float](), 1.0
+    for earlier in reversed(clause.mentions[max(floor, place - 8) : place]):
+        distance, decided = start - earlier.end, False
+        if distance > 9:
+            break
+        beside = distance == 0 or (distance == 1 and clause.keys[earlier.end] == "the")
+        for name, weight in earlier.meaning.slots.get(service, _NONE).items():
+            if name in slots and (weight >= VERB or beside):
+                cues[name] = cues.get(name, 0) + _BEFORE[weight] * fading * (
+                    1 if distance < 5 else 0.6
+                )
+                decided |= weight > HINT
+        if decided or "comma" in earlier.meaning.tags:
+            fading *= 0.4 if decided else 0.6
+    return cues
+
+
+def cue_after(
+    clause: Clause, place: int, service: str, slots: Collection[str], labelled: bool
+) -> tuple[dict[str, float], int]:
+    """The evidence in a unit or a label that follows, as in "4 stars"; and that mention's place."""
+    mentions, mention = clause.mentions, clause.mentions[place]
+    counts = mention.literal is not None and mention.literal.kind == "number"
+    for index in range(place + 1, min(place + 4, len(mentions))):
+        later = mentions[index]
+        gap = clause.keys[mention.end : later.start]
+        linked = len(gap) <= 4 and _BEFORE_A_LABEL.issuperset(gap)
+        if later.literal or not (linked or (counts and len(gap) == 1 and len(gap[0]) > 3)):
+            break
+        cues = {x: w for x, w in later.meaning.slots.get(service, _NONE).items() if x in slots}
+        weight = max(cues.values(), default=0)
+        if weight == HINT and not later.meaning.tags.isdisjoint(("least", "most")):
+            return dict.fromkeys(cues, _BEFORE[HINT]), place
+        is_unit = counts and weight >= VERB and not clause.keys[later.end - 1].endswith("ed")
+        if weight < NOUN and not is_unit:
+            continue
+        if gap[-1:] in (["the"], ["my"]) and gap[0] not in ("as", "is", "for", "or"):
+            break
+        following = mentions[index + 1] if index + 1 < len(mentions) else None
+        if following and following.start - later.end <= 1:
+            has_own = following.literal or service in following.meaning.values
+            if "colon" in following.meaning.tags or (has_own and labelled):
+                break
+        return {name: _UNIT * each / weight for name, each in cues.items()}, index
+    return _NONE, place
+
+
+def polarity(clause: Clause, place: int) -> str:
+    """Yes, no or unknown, for the mention of a feature such as "parking"."""
+    mentions, mention = clause.mentions, clause.mentions[place]
+    for later in mentions[place + 1 : place + 4]:
+        tags = later.meaning.tags
+        if "comma" in tags or not _AFTER_A_FEATURE.issuperset(
+            clause.keys[mention.end : later.start]
+        ):
+            break
+        if "unknown" in tags:
+            return UNKNOWN
+        if not _DENYING.isdisjoint(tags) and ("none" not in tags or later.start > mention.end):
+            return "no"
+        if "yes" in tags and "is" not in clause.keys[mention.end : later.start]:
+            return "yes"
+    if clause.key(mention.end) == "free" and clause.parts[2 * mention.end] == "-":
+        return "no"
+    for earlier in reversed(mentions[max(place - 8, 0) : place]):
+        tags, between = earlier.meaning.tags, clause.keys[earlier.end : mention.start]
+        if "comma" in tags and "or" not in between:
+            break
+        if "unknown" in tags:
+            return UNKNOWN
+        if "not" in tags or "lack" in tags or "instead" in tags:
+            return "no" if _reaches(earlier, between) else "yes"
+    return "yes"
+
+
+def _reaches(denial: Mention, between: list[str]) -> bool:
+    between = [word for word in between if word not in ("come", "comes")]
+    if len(between) > 6 or "with" in between[1:] or not _AFFIRMING.isdisjoint(between[1:]):
+        return False
+    if "lack" in denial.meaning.tags:
+        return len(between) < 2 and "with" not in between
+    return "and" not in between and not ("none" in denial.meaning.tags and "with" in between)
+
+
+def is_denied(clause: Clause, place: int, service: str) -> bool:
+    """Whether a "not" governs this value and no nearer one."""
+    start = clause.mentions[place].start
+    for earlier in reversed(clause.mentions[max(place - 6, 0) : place]):
+        tags = earlier.meaning.tags
+        if start - earlier.end > 7 or "comma" in tags or "and" in tags:
+            return False
+        if "not" in tags or "instead" in tags:
+            return "none" not in tags or (earlier.end == start and earlier.start > 0)
+        if earlier.literal or (service in earlier.meaning.values and "or" not in clause.tags):
+            return False
+    return False
