@@ -42,7 +42,7 @@ _BOUNDS = (
 
 
 class ValueCheck:
-    """It goes by words, and errs towards refusing. Of intents, it checks only the plainest signs."""
+    """It goes by words, and errs towards refusing. Of intents it checks only plain signs."""
 
     def __init__(self, domain: Domain) -> None:
         self._domain = domain
