@@ -8,7 +8,7 @@ from duologue.domain.load import BUILTIN
 from duologue.experiments.study import Lab, load_study
 from duologue.runs.folder import Run
 
-SMALL = {"width": 32, "embedding": 24, "batch": 4, "learning_rate": 0.01, "dropout": 0}
+SMALL = {"width": 48, "embedding": 24, "batch": 8, "learning_rate": 0.015, "dropout": 0}
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +32,7 @@ def series(run, name):
 @pytest.fixture(scope="module")
 def lava(domain, tmp_path_factory):
     out = tmp_path_factory.mktemp("runs") / "lava"
-    trained("lava", domain, out, encoding_epochs=4, epochs=3, rl_epochs=0)
+    trained("lava", domain, out, variables=4, classes=8, encoding_epochs=8, epochs=4, rl_epochs=0)
     return out
 
 
@@ -48,13 +48,13 @@ def test_seq2seq_learns_to_reply_and_rewarded_words_raise_success(domain, tmp_pa
 @pytest.mark.parametrize("latent", ["categorical", "gaussian"])
 @pytest.mark.parametrize("bound", ["lite", "full"])
 def test_every_bound_falls(domain, tmp_path, latent, bound):
-    trained("larl", domain, tmp_path, latent=latent, bound=bound, epochs=0.5, rl_epochs=0)
+    trained("larl", domain, tmp_path, latent=latent, bound=bound, epochs=1, rl_epochs=0)
     losses = series(tmp_path, "loss")
     assert losses[-1] < 0.8 * losses[0]
 
 
 @pytest.mark.parametrize(
-    "stage", [{"rl_epochs": 3}, {"rl_epochs": 0, "live_turns": 5000, "live_dialogues": 32}]
+    "stage", [{"rl_epochs": 3}, {"rl_epochs": 0, "live_turns": 4000, "live_dialogues": 32}]
 )
 def test_rewarded_actions_do_better_and_leave_the_decoder_alone(domain, lava, tmp_path, stage):
     rates = {"rl_learning_rate": 3e-3, "live_learning_rate": 3e-3}
@@ -75,7 +75,7 @@ def test_replies_are_explained_and_the_report_has_a_map(domain, lava, tmp_path):
     saved, report = tmp_path / "played.jsonl", tmp_path / "report.html"
     simulate(domain, system=lava, n=3, threads=1, save=saved, report=report)
     why = next(read_dialogues(saved)).meta["explanations"][0]
-    assert len(why["latent_action"].split("-")) == 10 and why["usual_acts"]
+    assert len(why["latent_action"].split("-")) == 4 and why["usual_acts"]
     assert "Latent actions" in (page := report.read_text()) and "[cafe_name]" in page
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from duologue.domain.acts import DONTCARE, UNKNOWN, Act, Intent
@@ -72,47 +72,54 @@ class Value(NamedTuple):
 
 
 class Delexicaliser:
-    """It goes by the acts' spans, then by their values, the state, and the domain's own values."""
+    """It goes by the acts' spans, then by the values of the acts, the state and the tables."""
 
     def __init__(self, domain: Domain) -> None:
-        self.domain = domain
+        self.domain, self._common = domain, {name.lower() for name in domain.services}
+        self._phrase = lru_cache(1 << 14)(self._said_as)
 
     def __call__(
         self, text: str, acts: Sequence[Act] = (), state: State | None = None, service: str = ""
     ) -> list[str]:
         """The words of the text. Of other services than `service`, only names are looked for."""
         tokens = words(with_spans_replaced(text, acts))
-        own = {
-            tuple(words(act.value)): placeholder(act.service, act.slot)
-            for act in acts
-            if act.slot and not act.span and self._is_said(act.service, act.slot, act.value)
-        }
-        for phrase, name in own.items():
-            for start in range(len(tokens)):
-                if tokens[start] == phrase[0] and tuple(tokens[start:][: len(phrase)]) == phrase:
-                    tokens[start : start + len(phrase)] = [name] + [""] * (len(phrase) - 1)
-        tokens, known = [token for token in tokens if token], state or {}
+        known = state or {}
+        wishes = known.get(service, {}).items()
+        given = [(service, slot, value) for slot, value in wishes if self._is_telling(value)]
+        given += [(act.service, act.slot, act.value) for act in acts if act.slot and not act.span]
+        own = {phrase: placeholder(*each[:2]) for each in given if (phrase := self._phrase(*each))}
 
         def rank(each: Value) -> tuple[bool, bool]:
             return each.service == service, known.get(each.service, {}).get(each.slot) == each.value
 
         for start, end, meanings, plural in reversed(list(self._find(tokens))):
+            if tuple(tokens[start:end]) in own:
+                continue
             best = max(meanings, key=rank)
             named = best.slot == self.domain.services[best.service].name_slot
             if acts and named and end - start == 1 and not rank(best)[1]:
                 continue  # the labels name no such entity, so "ask" is only a verb
             if named or service in ("", best.service):
                 tokens[start:end] = [placeholder(best.service, best.slot), *[PLURAL] * plural]
+        for phrase in sorted(own, key=len, reverse=True):
+            for start in reversed(range(len(tokens))) if phrase[0] in tokens else ():
+                if tuple(tokens[start : start + len(phrase)]) == phrase:
+                    tokens[start : start + len(phrase)] = [own[phrase]]
         return tokens
 
     def values(self, text: str) -> list[list[Value]]:
         """For each value of the domain in the text, all that it could be."""
         return [meanings for _, _, meanings, _ in self._find(words(text))]
 
-    def _is_said(self, service: str, slot: str, value: str) -> bool:
+    def _said_as(self, service: str, slot: str, value: str) -> Phrase:
         known = self.domain.services.get(service)
         spec = known.slots.get(slot) if known else None
-        return bool(spec and spec.kind != Kind.YESNO and value not in _NOT_VALUES and words(value))
+        is_said = spec and spec.kind != Kind.YESNO and value not in _NOT_VALUES
+        return tuple(words(value)) if is_said else ()
+
+    def _is_telling(self, value: str) -> bool:
+        """A small number, or the name of a service, says nothing about its slot."""
+        return value.lower() not in self._common and not (len(value) < 5 and value.isdecimal())
 
     def _find(self, tokens: list[str]) -> Iterator[tuple[int, int, list[Value], bool]]:
         """The longest phrases from left to right, and whether each is in the plural."""
@@ -131,11 +138,9 @@ class Delexicaliser:
         """What each phrase can mean; and by first word, the phrases' lengths from the longest."""
         phrases: dict[Phrase, tuple[list[Value], bool]] = {}
         plurals = {}
-        common = {fold(name) for name in self.domain.services}
         for service in self.domain.services.values():
             for slot, spelling, value in _spellings(service):
-                # A small number, or the name of a service, says nothing about its slot.
-                if fold(spelling) in common or (len(spelling) < 5 and spelling.isdecimal()):
+                if not self._is_telling(spelling):
                     continue
                 phrase = tuple(words(spelling))
                 meanings = phrases.setdefault(phrase, ([], False))[0]

@@ -96,12 +96,14 @@ class Notebook:
             for slot, value in values.items()
             if before.get(service, {}).get(slot) != value
         ]
-        raised = (
-            [act.service for act in acts if act.service]
-            or [service for service in self.state if service not in before]
-            or [ref.service for ref in changed]
+        opened = [service for service in self.state if service not in before]
+        spoken, altered = [act.service for act in acts if act.service], [x.service for x in changed]
+        # Labels are noisy, so the service with most signs of being meant wins; then the latest.
+        self.service = service = max(
+            reversed([*altered, *opened, *spoken]),
+            key=lambda name: 2 * (name in opened) + 2 * (name in spoken) + (name in altered),
+            default=self.service,
         )
-        self.service = service = raised[-1] if raised else self.service
         if len(services) == 1:
             self.service = service = next(iter(services))
         if service not in self._matches:
