@@ -115,16 +115,17 @@ class Recogniser:
     def fit(cls, pairs: Iterable[Pair]) -> "Recogniser":
         said: Counter[str] = Counter()
         confusions: dict[str, list[str]] = defaultdict(list)
-        fillers, tallies = [], []
+        fillers: list[str] = []
+        tallies = []
         for words, heard in pairs:
             said.update(words)
             edits = Levenshtein.editops(words, heard)
             tallies.append((min(len(edits), len(words)), len(words)))
-            for kind, source, target in edits.as_list():
-                if kind == "insert":
-                    fillers.append(heard[target])
-                else:
-                    confusions[words[source]].append(heard[target] if kind == "replace" else "")
+            for edit in edits:
+                became = "" if edit.tag == "delete" else heard[edit.dest_pos]
+                (fillers if edit.tag == "insert" else confusions[words[edit.src_pos]]).append(
+                    became
+                )
         hits = sum(map(len, confusions.values()))
         if not hits:
             raise InputError("the hypotheses mishear no word, so there is nothing to fit")
