@@ -11,7 +11,7 @@ from importlib.resources import files
 with (files("duologue") / "domain/builtin/cafes/cafes.csv").open(encoding="utf-8") as table:
     CAFES = list(csv.DictReader(table))
 
-NUMBERS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven"]
+NUMBERS = ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven"]
 ALIASES = {
     "center|downtown": "centre",
     "harbor|waterfront|by the sea": "harbour",
@@ -20,13 +20,16 @@ ALIASES = {
     "inexpensive|(?<!my )budget(?! is)": "cheap",
     "mid-range|moderately priced": "moderate",
     "upmarket|pricey": "expensive",
+    "how expensive": "price",
     "gelato": "ice cream",
     "croissants|baked goods": "pastries",
     "wi-fi": "wifi",
     "noon|midday": "12:00",
     "just me|myself": "1 person",
     "twelve": "12",
-} | {rf"{word}(?! i want| i need)": str(n) for n, word in enumerate(NUMBERS, 1)}
+    r"one(?= (person|guest|of us|in the afternoon|o'clock|pm))": "1",
+    r"(?:(?<=for )|(?<=say )|(?<=like )|(?<=about )|(?<=just )|^)one(?=[.,?]| on | at )": "1",
+} | {word: str(number) for number, word in enumerate(NUMBERS, 2)}
 KEYWORDS = {
     slot: sorted({cafe[slot] for cafe in CAFES}) for slot in ("area", "price", "speciality")
 }
@@ -35,7 +38,7 @@ TOPICS = {
     "phone": r"phone",
     "address": r"address",
     "closes": r"\bclos|shut|open until",
-    "price": r"price|how expensive|cost",
+    "price": r"price|cost",
     "rating": r"rating|rated",
     "reference": r"reference",
 }
@@ -84,13 +87,14 @@ class CafeBot:
         return answers or "Sorry, I didn't catch that. Could you rephrase?"
 
     def understand(self, text):
-        found = {}
+        named = [cafe["name"] for cafe in CAFES if cafe["name"].lower() in text]
+        found = {"name": named[0]} if named else {}
         for slot, values in KEYWORDS.items():
             if said := re.findall(rf"\b({'|'.join(values)})\b", text):
                 found[slot] = said[-1]
         if clause := re.search(r"[^.?!]*wifi[^.?!]*", text):
             found["wifi"] = (
-                "no" if re.search(r"(without|no|n't|not)[a-z ]* wifi", clause[0]) else "yes"
+                "no" if re.search(r"(without|\bnot?|n't)\b[a-z ]* wifi", clause[0]) else "yes"
             )
         if time := re.search(r"\b(\d\d?)(?::(\d\d)| ?(?=[ap]m|in the [mae]|o'clock))", text):
             hour, minutes = int(time[1]), 30 if "half past" in text else int(time[2] or 0)
@@ -127,9 +131,11 @@ class CafeBot:
         return f"In that case, give {self.cafe['name']} a try."
 
     def tell(self, topic):
-        if topic != "reference":
-            return FACTS[topic].format(**self.cafe)
-        return f"Your booking code is {self.booking}." if self.booking else ""
+        if topic == "reference":
+            return f"Your booking code is {self.booking}." if self.booking else ""
+        if not self.cafe[topic]:
+            return f"I have no {topic} on file for it."
+        return FACTS[topic].format(**self.cafe)
 
     def book(self):
         for slot, question in QUESTIONS.items():
@@ -158,7 +164,7 @@ class CafeBot:
 
 
 def normalised(text):
-    text = re.sub(r"(another|different) one", r"\1", text.lower())
+    text = text.lower()
     for pattern, word in ALIASES.items():
         text = re.sub(rf"\b(?:{pattern})\b", word, text)
     return text
@@ -167,6 +173,6 @@ def normalised(text):
 def asked_about(text):
     """A sentence that names a topic and gives no value is a question."""
     values = "|".join([r"\d", *KEYWORDS["price"]])
-    sentences = re.split(r"(?<=[.?!]) ", text.replace("how expensive", "price"))
+    sentences = re.split(r"(?<=[.?!]) ", text)
     questions = " ".join(each for each in sentences if not re.search(values, each))
     return [topic for topic, pattern in TOPICS.items() if re.search(pattern, questions)]

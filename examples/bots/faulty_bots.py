@@ -10,8 +10,9 @@ class WrongPhone(CafeBot):
     """Reads the phone number from the row above."""
 
     def tell(self, topic):
-        if topic == "phone":
-            return FACTS[topic].format(**CAFES[CAFES.index(self.cafe) - 1])
+        above = CAFES[CAFES.index(self.cafe) - 1]
+        if topic == "phone" and above["phone"]:
+            return FACTS[topic].format(**above)
         return super().tell(topic)
 
 

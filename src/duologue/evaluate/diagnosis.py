@@ -128,7 +128,7 @@ def _wrong_booking(story: Story, verdict: Verdict) -> Diagnosis | None:
 
 def _wrong_offer(story: Story, verdict: Verdict) -> Diagnosis | None:
     service, last = verdict.service, len(story.turns)
-    if verdict.cause == Cause.FALSE_STATEMENT:
+    if verdict.cause in (Cause.FALSE_STATEMENT, Cause.FALSE_REFUSAL):
         last = verdict.turn or 0
     offers = [each for each in story.offers[service] if each.turn <= last]
     if not offers:
@@ -165,15 +165,22 @@ def _stale_refusal(story: Story, verdict: Verdict) -> Diagnosis | None:
         for old in earlier:
             fits = named.get(slot, old.value) == old.value
             if fits and (slot in named or not story.matches(service, wanted | {slot: old.value})):
-                evidence = (
-                    f"{_changed(slot, old, wish)}, but it still found nothing for {old.value}."
-                )
+                evidence = f"{_changed(slot, old, wish)}, but it still found nothing."
                 return Diagnosis("lost_correction", turn, service, slot, evidence)
-    if verdict.cause == Cause.FALSE_REFUSAL and wanted and (rows := story.matches(service, wanted)):
-        asked = ", ".join(f"{slot} {value}" for slot, value in wanted.items())
-        evidence = f"It found nothing, though {story.name(service, rows[0])} has {asked}."
-        return Diagnosis(str(verdict.cause), turn, service, "", evidence)
     return None
+
+
+def _overlooked_row(story: Story, verdict: Verdict) -> Diagnosis | None:
+    service, turn = verdict.service, verdict.turn or 0
+    wanted = {slot: given[-1].value for slot, given in story.constraints(service, turn).items()}
+    if not wanted or all(act.intent != Intent.NOOFFER for act in story.replies[turn]):
+        return None
+    rows = story.matches(service, wanted, 2)
+    if not (rows := [row for row in rows if row != story.subject(service, turn)] or rows):
+        return None
+    asked = ", ".join(f"{slot} {value}" for slot, value in wanted.items())
+    evidence = f"It found nothing, though {story.name(service, rows[0])} fits {asked}."
+    return Diagnosis(str(verdict.cause), turn, service, "", evidence)
 
 
 def _false_fact(story: Story, verdict: Verdict) -> Diagnosis | None:
@@ -227,7 +234,7 @@ _TESTS: dict[str, tuple[Test, ...]] = {
     Cause.WRONG_ENTITY: (_wrong_offer,),
     Cause.WRONG_TRANSACTION: (_wrong_booking,),
     Cause.FALSE_STATEMENT: (_wrong_booking, _wrong_offer, _false_fact, _quoted),
-    Cause.FALSE_REFUSAL: (_stale_refusal, _quoted),
+    Cause.FALSE_REFUSAL: (_stale_refusal, _wrong_offer, _overlooked_row, _quoted),
     Cause.FALSE_CONFIRMATION: (_quoted,),
     Cause.INVENTED_ENTITY: (_quoted,),
     Cause.UNREADABLE_REPLY: (_quoted,),

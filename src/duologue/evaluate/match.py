@@ -161,7 +161,7 @@ class Match:
         personas = Personas(self.conditions, user.player) if bot else None
         if bot and (self._only or journal):
             bot.wanted = set(self._only or range(self.n)) - set(journal.kept if journal else ())
-        started, turns = perf_counter(), 0
+        started, turns, reworded = perf_counter(), 0, self._rewordings()
         with closing(bot) if bot else nullcontext():
             for played in runs:
                 dialogues: Iterable[Dialogue] = played
@@ -185,11 +185,17 @@ class Match:
             turns=tally.turns,
             seconds=seconds,
             turns_per_second=turns / seconds,
+            rewordings={name: n - reworded[name] for name, n in self._rewordings().items()},
+            concurrency=min(bot.batch_size, self.n) if bot else None,
             curves={agent.name: agent.run.curve() for agent in (user, system) if agent.run},
             atlases={system.name: atlas}
             if system.run and (atlas := Atlas.load(system.run))
             else {},
         )
+
+    def _rewordings(self) -> dict[str, int]:
+        writer = getattr(self.conditions.channel, "writers", {}).get("user")
+        return {x: getattr(writer, x) for x in ("attempts", "fallbacks") if hasattr(writer, x)}
 
     def _runs(self, user: Agent, system: Agent, record: bool) -> Iterator[Played]:
         """The first runner is made now, since that loads what the clock should leave out."""

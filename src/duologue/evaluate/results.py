@@ -161,6 +161,10 @@ class Simulation(Score):
     atlases: dict[str, "Atlas"] = field(default_factory=dict, repr=False, compare=False)
     words: dict[str, str] = field(default_factory=dict)
     """The `reader`, `writer` and kind of `errors`. Empty where acts passed as they are."""
+    rewordings: dict[str, int] = field(default_factory=dict)
+    """A language model's `attempts` to reword a template, and the `fallbacks` on the template."""
+    concurrency: int | None = None
+    """How many conversations a bot had at once, on which its latency depends."""
     baseline: Baseline | None = None
 
 

@@ -4,7 +4,9 @@ import json
 import logging
 import random
 import re
+import socket
 from base64 import b64encode
+from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from itertools import count
 from time import monotonic, sleep, time
@@ -104,7 +106,8 @@ class Server:
 
     def _fetch(self, client: httpx.Client, url: str, body: Any) -> tuple[httpx.Response, str]:
         deadline, content = monotonic() + self._settings.manners.timeout, bytearray()
-        with client.stream("GET" if body is None else "POST", url, json=body) as response:
+        method, extras = "GET" if body is None else "POST", {"trace": _OnePacket()}
+        with client.stream(method, url, json=body, extensions=extras) as response:
             for piece in response.iter_bytes():
                 content += piece
                 if len(content) > MAX_BYTES:
@@ -133,6 +136,25 @@ class Server:
     def _quote(self, said: object) -> str:
         words = tidy(self.hide(str(said))) or type(said).__name__
         return words if len(words) <= 200 else f"{words[:200]}..."
+
+
+class _OnePacket:
+    """Holds a new connection's headers back until its body follows.
+
+    A Linux server with a short queue of connections, such as Python's own, can drop the first of
+    two packets and then reset the connection, which would cost the dialogue.
+    """
+
+    _socket: Any = None
+
+    def __call__(self, event: str, details: dict[str, Any]) -> None:
+        if event == "connection.connect_tcp.complete" and hasattr(socket, "TCP_CORK"):
+            self._socket = details["return_value"].get_extra_info("socket")
+        elif event == "connection.start_tls.started":  # the handshake has shown it is accepted
+            self._socket = None
+        elif self._socket and event.endswith(("request_headers.started", "request_body.complete")):
+            with suppress(OSError):
+                self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_CORK, "headers" in event)
 
 
 def _tries(

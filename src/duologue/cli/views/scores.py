@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 
 _CAUSES_SHOWN, _GROUPS_SHOWN = 5, 6
+_REWORDED = "{fallbacks:,} of {attempts:,} changed the meaning, and gave way to the template"
 
 
 @shows("Score", "Simulation")
@@ -31,7 +32,7 @@ def score_blocks(score: "Score") -> Blocks:
     yield text("User ", (user, "bold"), " with system ", (system, "bold"), f" on {score.domain}")
     counts = f"{score.dialogues:,} planned, {score.scored:,} scored"
     outcomes = ", ".join(f"{count:,} {name}" for name, count in score.outcomes.items() if count)
-    rate = getattr(score, "turns_per_second", 0)
+    rate, reworded = getattr(score, "turns_per_second", 0), getattr(score, "rewordings", {})
     facts: dict[str, Part] = {
         "success": text(_success(score), f" (95% interval {interval(score)})"),
         "dialogues": f"{counts}, {score.outcomes['error']:,} errored",
@@ -39,9 +40,10 @@ def score_blocks(score: "Score") -> Blocks:
         "pass^k": ", ".join(f"{percent(x)} at k={k}" for k, x in enumerate(score.pass_k, 1)),
         "baseline": _baseline(getattr(score, "baseline", None)),
         **{f"by {dimension}": _groups(rates) for dimension, rates in score.success_by.items()},
-        "latency": wording.latency(score.bot.latency) if score.bot and score.bot.latency else "",
+        "latency": wording.latency(score),
         "means": f"{score.mean_turns:.1f} turns, return {score.mean_return:.1f}",
         "scores": ", ".join(f"{name} {mean:.3f}" for name, mean in score.scores.items()),
+        "rewording": _REWORDED.format(**reworded) if reworded else "",
         "rules": conditions(score),
         "speed": f"{wording.rounded(rate)} turns/s" if rate else "",
     }

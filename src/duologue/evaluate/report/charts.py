@@ -31,7 +31,14 @@ def learning_charts(curve: Sequence[Point]) -> list[Chart]:
     success = [(point.turns, point.success) for point in curve if point.success is not None]
     returns = [(point.turns, point.mean_return) for point in curve if point.mean_return is not None]
     if success:
-        return [_chart("Success", success, is_rate=True), _chart("Mean return", returns)]
+        paid = [
+            _chart(
+                f"Return under {name}",
+                [(x.turns, x.rewards[name]) for x in curve if name in x.rewards],
+            )
+            for name in dict.fromkeys(name for point in curve for name in point.rewards)
+        ]
+        return [_chart("Success", success, is_rate=True), _chart("Mean return", returns), *paid]
     return [_chart(title, line) for key, title in LOSSES.items() if (line := _line(curve, key))]
 
 

@@ -7,7 +7,7 @@ from duologue.domain.problems import counted
 from duologue.domain.verdicts import Cause
 
 if TYPE_CHECKING:
-    from duologue.evaluate.results import Baseline, Latency, Rate, Score
+    from duologue.evaluate.results import Baseline, Rate, Score
 
 LOSSES = {"loss": "Loss", "held_out_loss": "Held-out loss"}
 """The diagnostics that stand in for success where a method plays no dialogues."""
@@ -124,9 +124,12 @@ def duration(seconds: float) -> str:
     return f"{1000 * seconds:.0f} ms" if seconds < 0.9995 else f"{seconds:.1f} s"
 
 
-def latency(times: "Latency") -> str:
+def latency(score: "Score") -> str:
+    if not (score.bot and (times := score.bot.latency)):
+        return ""
     median, p95, slowest = map(duration, (times.median, times.p95, times.slowest))
-    return f"median {median}, 95% within {p95}, slowest {slowest}"
+    load = f", with {at_once} at once" if (at_once := getattr(score, "concurrency", 0)) else ""
+    return f"median {median}, 95% within {p95}, slowest {slowest}{load}"
 
 
 def change(baseline: "Baseline") -> str:
