@@ -44,6 +44,14 @@ def domain(tmp_path_factory):
         (["[cafe_name]", "[cafe_phone]", GOOD[2]], (0, 0)),  # before the area was known
         (["", "", ""], (0, 0)),
         ([{"response": each, "state": {"cafe": {"area": "centre"}}} for each in GOOD], (0, 0)),
+        (
+            [
+                {"response": each, "state": {"Cafe ": {"AREA": "Uplands", "price": "cheap"}}}
+                for each in GOOD
+            ],
+            (1, 1),
+        ),
+        ([{"response": each, "active_domains": ["CAFE"]} for each in GOOD], (1, 1)),
         ([{"response": each, "active_domains": []} for each in GOOD], (0, 0)),
     ],
 )

@@ -57,7 +57,7 @@ class MultiWOZRules(Rules):
     def state(self, given: State) -> State:
         return {
             service: {slot_name(service, slot): fold(value) for slot, value in values.items()}
-            for service, values in given.items()
+            for service, values in super().state(given).items()
         }
 
     def named(self, names: Iterable[str]) -> list[str]:

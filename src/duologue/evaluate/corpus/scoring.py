@@ -152,6 +152,9 @@ def score_pairs(rules: Rules, pairs: Pairs, split: str) -> CorpusScore:
     names = Counter(name for r in replies for name in PLACEHOLDER.findall(r.response.lower()))
     unknown = [name for name in names if not rules.slot(name)]
     notes = [f"these stand for no slot: {', '.join(unknown[:8])}"] if unknown else []
+    about = {name for r in replies for name in (*(r.state or ()), *(r.active_domains or ()))}
+    if strays := sorted(name for name in about if rules.spelt(name) not in rules.services):
+        notes.append(f"these are not services of the domain: {', '.join(strays[:8])}")
     examples = [examples_of(desk, dialogue) for dialogue, _ in pairs]
     spoken = [example.reply.text for each in examples for example in each]
     if len(unknown) < len(names):

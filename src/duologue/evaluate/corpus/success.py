@@ -11,6 +11,7 @@ from duologue.agents.end_to_end.examples import examples_of, scope_of, states
 from duologue.agents.end_to_end.situation import Desk
 from duologue.domain.acts import DONTCARE
 from duologue.domain.dialogues import Dialogue
+from duologue.domain.values import fold
 from duologue.evaluate.corpus.predictions import Prediction
 from duologue.language.delexical import (
     COUNT,
@@ -29,6 +30,8 @@ class Rules:
 
     def __init__(self, desk: Desk) -> None:
         self.desk, self.services = desk, desk.domain.services
+        names = (name for each in self.services.values() for name in (each.name, *each.slots))
+        self._spellings = {fold(name): name for name in names}
         self._slots = {name: ref.name for name, ref in desk.placeholders.items()}
         for slot in {*self._slots.values()}:
             self._slots |= {placeholder("value", slot): slot, f"[{'_'.join(words(slot))}]": slot}
@@ -43,7 +46,14 @@ class Rules:
 
     def state(self, given: State) -> State:
         """A prediction's state in the domain's terms."""
-        return given
+        return {
+            self.spelt(service): {self.spelt(slot): value for slot, value in values.items()}
+            for service, values in given.items()
+        }
+
+    def spelt(self, name: str) -> str:
+        """A service or a slot as the domain spells it."""
+        return self._spellings.get(fold(name), name)
 
     def named(self, names: Iterable[str]) -> list[str]:
         """The services that these placeholders belong to, where they say."""
@@ -130,7 +140,8 @@ class Case:
         for turn, reply in enumerate(replies):
             names = PLACEHOLDER.findall(reply.response.lower())
             slots, active = set(map(rules.slot, names)), reply.active_domains
-            for service in (rules.named(names) or estimates[turn]) if active is None else active:
+            guess = rules.named(names) or estimates[turn]
+            for service in guess if active is None else map(rules.spelt, active):
                 if (need := self._needs.get(service)) is None:
                     continue
                 if not slots.isdisjoint(rules.identifiers(service)):
