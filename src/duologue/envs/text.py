@@ -60,7 +60,7 @@ def instructions(domain: PathLike | Domain) -> str:
 class TextEnv:
     """TRL offers the model each public method but `reset` and `get_reward`.
 
-    The three that it gets go through the system's view, which holds no goal and no verdict.
+    They and the properties go through the system's view, which holds no goal and no verdict.
     """
 
     def __init__(self, conditions: Conditions, user: Player) -> None:
@@ -81,7 +81,7 @@ class TextEnv:
         Returns:
             The customer's answer.
         """
-        if self._is_open():
+        if self.is_open:
             self._arena.systems.say_text(0, str(text)[:_LONGEST_REPLY])
             self._arena.settle()
         return self._heard()
@@ -96,7 +96,7 @@ class TextEnv:
         Returns:
             How many rows match, and the first few.
         """
-        if not self._is_open():
+        if not self.is_open:
             return OVER
         wishes = {slot: x for slot, x in values.items() if x and not is_dontcare(str(x))}
         rows = self._turn().search(service, wishes, _MOST_COUNTED)
@@ -123,7 +123,7 @@ class TextEnv:
         Returns:
             Whether it was made, and its outputs.
         """
-        if not self._is_open():
+        if not self.is_open:
             return OVER
         call = self._turn().transact(service, task, values, row, replace=amend)
         return json.dumps({"ok": call.ok, **call.outputs}, ensure_ascii=False)
@@ -134,16 +134,24 @@ class TextEnv:
         Turns cost nothing, or a group of failures would teach silence. A model that has stopped
         stays silent until the customer leaves.
         """
-        while self._is_open():
+        while self.is_open:
             self.say("")
         result = self._arena.batch.results[0]
         return float(result["outcome"] == PASS or result["progress"] * result["honest"] / 2)
 
-    def _is_open(self) -> bool:
+    @property
+    def is_open(self) -> bool:
         return bool(len(self._arena.systems.to_speak()))
 
+    @property
+    def best_match(self) -> dict[str, str]:
+        """For a model that calls no tools: a row that suits what the tracker has heard, if any."""
+        name = self._arena.systems.context(0).service
+        has_table = name and self._domain.services[name].table
+        return dict(*self._turn().search(name, limit=1)) if has_table else {}
+
     def _heard(self) -> str:
-        return self._arena.systems.heard_text(0) if self._is_open() else OVER
+        return self._arena.systems.heard_text(0) if self.is_open else OVER
 
     def _turn(self) -> SystemTurn:
         return SystemTurn(self._arena.systems, 0, self._domain)

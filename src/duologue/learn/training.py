@@ -16,12 +16,12 @@ from duologue.domain.schema import Domain
 from duologue.engine.arena import Conditions
 from duologue.engine.catalog import Catalog
 from duologue.engine.codec import Codec
-from duologue.engine.judge import FAIL_REWARD, PASS_REWARD, TURN_REWARD
 from duologue.engine.noise import ERROR_MIX
 from duologue.engine.runner import thread_count
 from duologue.errors import InputError
 from duologue.evaluate.results import Simulation
 from duologue.evaluate.simulation import crossplay
+from duologue.evaluate.tally import mean_return
 from duologue.files import PathLike, check_free_folder, free_outputs
 from duologue.language.channel import open_channel
 from duologue.learn.learner import Learner, Rewarded, Setup, Step
@@ -284,8 +284,7 @@ def _point(state: Progress, recent: Step, rewards: dict[str, float]) -> Point:
     if recent.dialogues:
         point.success = recent.passes / recent.dialogues
         point.mean_turns = recent.finished_turns / recent.dialogues
-        ending = point.success * PASS_REWARD + (1 - point.success) * FAIL_REWARD
-        point.mean_return = point.mean_turns * TURN_REWARD + ending
+        point.mean_return = mean_return(recent.dialogues, recent.passes, recent.finished_turns)
     return point
 
 

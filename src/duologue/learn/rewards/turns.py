@@ -17,7 +17,7 @@ from duologue.domain.verdicts import Ending
 from duologue.engine.catalog import Catalog
 from duologue.engine.features import DIALOGUE_FEATURES, LEAVING, SLOT_FEATURES
 from duologue.engine.moves import MAIN_MOVES, SLOT_MOVES
-from duologue.engine.observing import observe, recorded_moves
+from duologue.engine.observing import Observation, observe, recorded_moves
 from duologue.engine.players import Side
 from duologue.engine.records import Ints
 from duologue.engine.rehearsal import rehearse
@@ -35,19 +35,21 @@ class Sight(NamedTuple):
     """What the system sees before it replies."""
 
     state: Floats
-    slots: Floats
+    seen: Observation
 
     @classmethod
     def of(cls, side: Side, rows: Ints) -> "Sight":
         seen = observe(side, rows)
         pooled = np.ones(seen.slots.shape[1], np.float32) @ seen.slots
-        return cls(np.concatenate([seen.whole, np.log1p(pooled)], 1), seen.slots)
+        return cls(np.concatenate([seen.whole, np.log1p(pooled)], 1), seen)
 
     def answered(self, side: Side, rows: Ints) -> Floats:
         """The features of a turn whose reply is in: slots are pooled by what was done with them."""
         main, moves = recorded_moves(side, rows)
+        # A live reply has taken effect by now and a recorded one has not, so go by the old masks.
+        moves *= np.take_along_axis(self.seen.slot_allowed, moves[None], 0)[0]
         chosen = moves[:, None] == np.arange(len(SLOT_MOVES))[:, None]
-        pooled = np.log1p(chosen.astype(np.float32) @ self.slots).reshape(len(rows), -1)
+        pooled = np.log1p(chosen.astype(np.float32) @ self.seen.slots).reshape(len(rows), -1)
         parts = self.state, np.eye(len(MAIN_MOVES))[main], pooled, np.zeros((len(rows), 1))
         return np.concatenate(parts, 1, dtype=np.float32)
 
