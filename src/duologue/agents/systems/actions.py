@@ -8,7 +8,13 @@ from duologue.agents.systems import rule
 from duologue.domain.schema import Domain, Ref
 from duologue.engine.bits import first, members, size
 from duologue.engine.codes import BLANK, DONTCARE, NOTHING
-from duologue.engine.features import DIALOGUE_FEATURES, SLOT_FEATURES, describe, expressible
+from duologue.engine.features import (
+    DIALOGUE_FEATURES,
+    SLOT_FEATURES,
+    describe,
+    describe_candidates,
+    expressible,
+)
 from duologue.engine.jit import Kernel, helper
 from duologue.engine.moves import (
     MAIN_MOVES,
@@ -138,6 +144,7 @@ def _look(
     for index in range(len(rows)):
         view = views[rows[index]]
         describe(world.schema, view, slots[index], whole[index])
+        describe_candidates(world, view, slots[index])
         for action in range(_WHOLE):
             reply = _spell(world.schema, view, compound, action)
             whole[index, DIALOGUE_FEATURES + action] = _says_something(reply)

@@ -60,7 +60,7 @@ class DQN(epochs.Epochs):
         self.q.replay.add(converse(user, self.repertoire, count, choose, self.settings.discount))
 
     def learn(self) -> dict[str, float]:
-        return {"q_error": self.q.learn(self.q.sample())}
+        return {"q_error": self.q.learn()}
 
     def player(self) -> Player:
         return ValuePlayer(self.q.target, self.repertoire)

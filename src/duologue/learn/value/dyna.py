@@ -18,7 +18,7 @@ from duologue.learn.value import dqn
 from duologue.learn.value.epochs import KEPT_TURNS
 from duologue.learn.value.partners import RealUser, converse
 from duologue.learn.value.realism import Discriminator
-from duologue.learn.value.replay import Replay, Transitions, joined, taken
+from duologue.learn.value.replay import Replay, Transitions, taken
 from duologue.learn.value.world import (
     ImaginedUser,
     Lessons,
@@ -40,8 +40,13 @@ class Settings(dqn.Settings):
     """Dialogues for each real one, which is among them."""
     model_warm_updates: Annotated[int, Field(ge=0, le=100_000)] = 200
     """The world model's minibatches from the warm start."""
-    model_updates: Annotated[int, Field(ge=0, le=1000)] = 3
+    model_updates: Annotated[int, Field(ge=0, le=1000)] = 6
     """And in each epoch. With none, it stays as the warm start left it."""
+
+    @property
+    def planned(self) -> int:
+        """Dialogues with the world model in an epoch."""
+        return (self.k - 1) * self.per_epoch
 
 
 class DDQ(dqn.DQN):
@@ -54,9 +59,9 @@ class DDQ(dqn.DQN):
         self.model = WorldModel().to(setup.device)
         self.optimiser = torch.optim.Adam(self.model.parameters(), _MODEL_RATE, fused=True)
         self.plans = Replay(Transitions, settings.replay)
-        self.planned = (settings.k - 1) * settings.per_epoch
+        rows = min(settings.planned, _MOST_ROWS)
         self.imagined = ImaginedUser(
-            setup.conditions, self.model, self.repertoire, _MOST_ROWS, self.random
+            setup.conditions, self.model, self.repertoire, rows, self.random
         )
         if init and (weights := init.load(PREFIX)[0]):
             check_version(init)
@@ -80,13 +85,7 @@ class DDQ(dqn.DQN):
         if not self.epoch:
             return super().learn()
         found = self.fit_model(self.settings.model_updates) | self.plan()
-        # Every turn in the two buffers is as likely to be replayed as any other.
-        count, real = self.settings.updates * self.settings.batch, self.q.replay
-        imagined = count * len(self.plans) // (len(self.plans) + len(real))
-        turns = real.sample(count - imagined, self.random)
-        if imagined:
-            turns = joined([turns, self.plans.sample(imagined, self.random)])
-        return found | {"q_error": self.q.learn(taken(turns, self.random.permutation(count)))}
+        return found | {"q_error": self.q.learn(self.plans)}
 
     def fit_model(self, updates: int) -> dict[str, float]:
         for _ in range(updates):
@@ -94,12 +93,12 @@ class DDQ(dqn.DQN):
             descend(self.optimiser, loss := lesson_loss(self.model, lessons, self.setup.device))
         return {"model_loss": loss.item()} if updates else {}
 
-    def imagine(self, count: int) -> Transitions:
-        discount = self.settings.discount
+    def imagine(self) -> Transitions:
+        count, discount = self.settings.planned, self.settings.discount
         return converse(self.imagined, self.repertoire, count, self.q.explore, discount)
 
     def plan(self) -> dict[str, float]:
-        self.plans.add(self.imagine(self.planned))
+        self.plans.add(self.imagine())
         return {}
 
     def arrays(self, final: bool) -> Arrays:
@@ -121,8 +120,12 @@ class DDQ(dqn.DQN):
 class FilteredSettings(Settings):
     band: Annotated[float, Field(gt=0, le=0.5)] = 0.2
     """A planned turn is kept if the discriminator's verdict lies this close to a half."""
-    attempts: Annotated[int, Field(ge=1, le=100)] = 3
+    attempts: Annotated[int, Field(ge=1, le=100)] = 2
     """It plans this many times as much as DDQ, and keeps at most as much as DDQ would."""
+
+    @property
+    def planned(self) -> int:
+        return super().planned * self.attempts
 
 
 class D3Q(DDQ):
@@ -134,8 +137,7 @@ class D3Q(DDQ):
         self.discriminator = Discriminator(setup.device)
 
     def plan(self) -> dict[str, float]:
-        attempts = self.settings.attempts
-        turns = self.imagine(self.planned * attempts)
+        turns, attempts = self.imagine(), self.settings.attempts
         chances = self.discriminator.assess(turns, self.q.replay, self.random)
         passing = np.flatnonzero(abs(chances - 0.5) < self.settings.band)
         self.plans.add(taken(turns, self.random.permutation(passing)[: len(chances) // attempts]))

@@ -66,8 +66,7 @@ class Hierarchical(Epochs):
         return stopped, ended
 
     def learn(self) -> dict[str, float]:
-        top, inner = (each.learn(each.sample()) for each in (self.top, self.inner))
-        return {"top_q_error": top, "q_error": inner}
+        return {"top_q_error": self.top.learn(), "q_error": self.inner.learn()}
 
     def player(self) -> Player:
         return OptionPlayer(self.top.target, self.inner.target, self.repertoire)

@@ -58,7 +58,9 @@ class Replay(Generic[T]):
         self._added += len(places)
 
     def sample(self, count: int, random: np.random.Generator) -> T:
-        places = random.integers(len(self), size=count)
+        """Newer turns are likelier, since few dialogues are soon lost among the warm start's."""
+        ages = (len(self) * random.random(count) ** 2).astype(np.int64)
+        places = (self._added - 1 - ages) % self._capacity
         return self._kind(*(column.take(places, 0) for column in self._columns))
 
     def arrays(self, prefix: str, most: int | None = None) -> Arrays:

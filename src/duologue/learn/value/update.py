@@ -13,12 +13,14 @@ from duologue.agents.settings import Chance
 from duologue.engine.records import Ints
 from duologue.learn.learner import Positive, Weight
 from duologue.learn.on_policy import descend
-from duologue.learn.value.replay import Replay, Transitions
+from duologue.learn.value.replay import Replay, Transitions, joined
 from duologue.nn.choices import Choices, Moves
 from duologue.nn.values import QNetwork
 from duologue.nn.weights import arrays_of, load_arrays, load_optimiser, optimiser_arrays
 from duologue.runs.folder import Arrays, Run
 
+_ROUND = 4
+"""Minibatches whose targets are made at once, which is far quicker than one by one."""
 _MARGIN = 0.2
 """By how much a shown action should beat every other, in units of the reward for a pass."""
 
@@ -37,17 +39,17 @@ def q_error(
 
 @dataclass(frozen=True, kw_only=True)
 class Tuning:
-    updates: Annotated[int, Field(ge=1, le=1000)] = 8
+    updates: Annotated[int, Field(ge=1, le=1000)] = 16
     """Minibatches in an epoch."""
-    batch: Annotated[int, Field(ge=1, le=4096)] = 64
+    batch: Annotated[int, Field(ge=1, le=4096)] = 128
     replay: Annotated[int, Field(ge=100, le=1_000_000)] = 20_000
     """How many turns a buffer holds."""
-    learning_rate: Positive = 2e-3
-    discount: Chance = 0.9
-    exploration: Chance = 0.1
+    learning_rate: Positive = 1.5e-3
+    discount: Chance = 0.95
+    exploration: Chance = 0.05
     """The chance of a random action, among those allowed."""
     target_rate: Annotated[float, Field(gt=0, le=1)] = 0.3
-    """How far the target network moves towards the learning one after each epoch."""
+    """How far the target network moves towards the learning one after each round."""
     imitation: Weight = 1.0
     """The weight of a margin in favour of shown actions (Hester et al. 2018)."""
 
@@ -70,29 +72,36 @@ class QLearner:
             actions[straying] = (allowed * (1 + self.random.random(allowed.shape))).argmax(1)
         return actions
 
-    def sample(self) -> Transitions:
-        return self.replay.sample(self.tuning.updates * self.tuning.batch, self.random)
+    def learn(self, plans: Replay[Transitions] | None = None) -> float:
+        """An epoch's minibatches. Plans get a share in proportion to their number."""
+        share = len(plans) / (len(plans) + len(self.replay)) if plans else 0
+        for done in range(0, self.tuning.updates, _ROUND):
+            batches = min(_ROUND, self.tuning.updates - done)
+            planned = int(batches * self.tuning.batch * share)
+            turns = self.replay.sample(batches * self.tuning.batch - planned, self.random)
+            if plans:
+                turns = joined([turns, plans.sample(planned, self.random)])
+            error = self._learn_round(turns, batches)
+        return error.item()
 
-    def learn(self, turns: Transitions) -> float:
-        """One pass in minibatches. All their targets are made at once, which is far quicker."""
+    def _learn_round(self, turns: Transitions, batches: int) -> Tensor:
         device, tuning = self.online.encode.weight.device, self.tuning
         state, action, reward, carry, after, shown = (torch.from_numpy(x).to(device) for x in turns)
         with torch.no_grad():
             best = self.online(after)[0].argmax(0)
             target = reward + carry * q_of(*_assess(self.target, after), (best,))
-        parts = (each.split(tuning.batch) for each in (state, action, target, shown))
         imitating = tuning.imitation and turns.shown.any()
-        for states, actions, targets, lessons in zip(*parts, strict=True):
-            choices, value = _assess(self.online, states)
-            loss = error = q_error(choices, value, (actions,), targets)
+        for batch in (slice(first, None, batches) for first in range(batches)):
+            choices, value = _assess(self.online, state[batch])
+            loss = error = q_error(choices, value, (action[batch],), target[batch])
             if imitating:
-                shortfall = _shortfall(choices.factors[0], actions)
-                loss = error + tuning.imitation * (shortfall * lessons).mean()
+                shortfall = _shortfall(choices.factors[0], action[batch])
+                loss = error + tuning.imitation * (shortfall * shown[batch]).mean()
             descend(self.optimiser, loss)
         with torch.no_grad():
             for old, new in zip(self.target.parameters(), self.online.parameters(), strict=True):
                 old.lerp_(new, tuning.target_rate)
-        return error.item()
+        return error
 
     def arrays(self, final: bool, keep: int) -> Arrays:
         """A finished run keeps its last `keep` turns, so that learning more forgets less."""

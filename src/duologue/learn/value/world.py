@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from torch import nn
 
 from duologue.agents.systems.actions import Repertoire
 from duologue.agents.users.choices import label_choices, speak_choices
 from duologue.agents.users.neural import Inputs
 from duologue.agents.users.tokeniser import Tokeniser
 from duologue.agents.users.tokens import MAX_TOKENS, Tokens
-from duologue.agents.users.world_model import WorldModel, situations
+from duologue.agents.users.world_model import REPEATS, SITUATION, WorldModel, situations
 from duologue.domain.dialogues import Dialogue
 from duologue.engine.arena import Arena, Conditions
 from duologue.engine.catalog import Catalog
+from duologue.engine.codes import OUT_OF_TURNS
 from duologue.engine.observing import respond
 from duologue.engine.players import Absent, Player, Side
 from duologue.engine.records import Bytes, Ints
@@ -24,7 +24,7 @@ from duologue.engine.rehearsal import prompted
 from duologue.engine.views import ERRORED, TO_SPEAK
 from duologue.learn.user_lessons import user_turns
 from duologue.learn.value.partners import Answer, RealUser
-from duologue.learn.value.replay import Replay, Transitions, taken
+from duologue.learn.value.replay import Replay, Transitions
 
 _ENDLESS = 1 << 30
 
@@ -38,6 +38,20 @@ class Lessons(NamedTuple):
     situation: np.ndarray
     reward: np.ndarray
     ended: np.ndarray
+
+
+class _History:
+    """The last actions in each row, since users tire of repeats and no state shows them."""
+
+    def __init__(self, rows: int) -> None:
+        self._actions = np.zeros((rows, REPEATS + 2), np.int64)
+
+    def situations(self, rows: Ints, turns: Ints, states: np.ndarray, actions: Ints) -> np.ndarray:
+        """Note the actions, and return what the model makes its forecast from."""
+        self._actions[rows[turns == 0]] = -1 - np.arange(REPEATS + 2)
+        last = self._actions[rows] = np.column_stack([actions, self._actions[rows, :-1]])
+        repeats = (last[:, :-2] == last[:, 1:-1]) | (last[:, :-2] == last[:, 2:])
+        return np.concatenate([situations(states, actions), repeats], 1)
 
 
 def _widened(tokens: Tokens, labels: Bytes) -> list[np.ndarray]:
@@ -54,25 +68,25 @@ def lesson_loss(model: WorldModel, lessons: Lessons, device: torch.device) -> to
     tokens = Tokens(lessons.words, lessons.choices).take(np.arange(len(lessons.ended)))
     inputs = Inputs(tokens, device)
     labels = inputs.tensor(lessons.labels[:, : tokens.choices.shape[1]])[inputs.real].long()
-    situation, reward, ended = map(inputs.tensor, lessons[3:])
     acts, summary = model.speaker(inputs)
-    forecast = model.forecast(summary, situation)
-    expected = torch.where(ended, forecast.last_reward, forecast.reward)
-    return (
-        -acts.log_probability((labels,)).mean()
-        + nn.functional.binary_cross_entropy_with_logits(forecast.end, ended.float())
-        + nn.functional.mse_loss(expected, reward)
-    )
+    outcomes = map(inputs.tensor, lessons[3:])
+    return model.forecast_loss(summary, *outcomes) - acts.log_probability((labels,)).mean()
 
 
 def saved_lessons(
     catalog: Catalog, dialogues: list[Dialogue], turns: Transitions, owners: Ints
 ) -> Lessons:
     said, replies = user_turns(catalog, dialogues, 0), np.bincount(owners)
+    numbers = np.arange(len(owners)) - (np.cumsum(replies) - replies)[owners]
+    history = _History(len(dialogues))
+    seen = np.zeros((len(owners), SITUATION + REPEATS), np.float32)
+    for now in (numbers == number for number in range(replies.max())):
+        seen[now] = history.situations(
+            owners[now], numbers[now], turns.state[now], turns.action[now]
+        )
     # Where the system opens, its first reply follows no turn of the user's.
-    places = np.repeat(np.cumsum(replies) - np.cumsum(said.lengths), said.lengths)
-    turns = taken(turns, places + np.arange(len(places)))
-    outcomes = situations(turns.state, turns.action), turns.reward, turns.carry == 0
+    kept = numbers >= (replies - said.lengths)[owners]
+    outcomes = seen[kept], turns.reward[kept], turns.carry[kept] == 0
     return Lessons(*_widened(said.tokens, said.labels), *outcomes)
 
 
@@ -112,13 +126,14 @@ class WatchedUser(RealUser):
         start: int,
         lessons: Replay[Lessons],
     ) -> None:
-        self._witness, self._lessons = _Witness(user, rows), lessons
+        self._witness, self._history, self._lessons = _Witness(user, rows), _History(rows), lessons
         super().__init__(conditions, self._witness, repertoire, rows, start)
 
     def answer(self, rows: Ints, states: np.ndarray, actions: Ints) -> Answer:
         words, choices, labels = (column[rows] for column in self._witness.last)
+        seen = self._history.situations(rows, self.side.turns[rows], states, actions)
         answer = super().answer(rows, states, actions)
-        self._lessons.add(Lessons(words, choices, labels, situations(states, actions), *answer))
+        self._lessons.add(Lessons(words, choices, labels, seen, *answer))
         return answer
 
 
@@ -142,7 +157,7 @@ class ImaginedUser:
         self._arena.job.next = self._arena.job.stop = int(random.integers(1 << 56, 1 << 57))
         self._model, self._repertoire, self._random = model, repertoire, random
         self._tokeniser, self.side = Tokeniser(self._arena.users), self._arena.systems
-        self._device = model.speaker.hint.device
+        self._device, self._history = model.speaker.hint.device, _History(rows)
         self._summaries = np.zeros((rows, model.speaker.hint.shape[1]), np.float32)
 
     def waves(self, count: int) -> Iterator[Ints]:
@@ -157,17 +172,19 @@ class ImaginedUser:
 
     @torch.inference_mode()
     def answer(self, rows: Ints, states: np.ndarray, actions: Ints) -> Answer:
-        inputs = self._summaries[rows], situations(states, actions)
+        seen = self._history.situations(rows, self.side.turns[rows], states, actions)
+        inputs = self._summaries[rows], seen
         forecast = self._model.forecast(*(torch.from_numpy(x).to(self._device) for x in inputs))
-        end, last_reward, reward = (each.numpy(force=True) for each in forecast)
+        ending, rewards = (each.numpy(force=True) for each in forecast)
         respond(self.side, rows, *self._repertoire.spell(self.side, rows, actions))
         self._arena.advance()
         users = self._arena.users
-        going = (users.status[rows] == TO_SPEAK) & (self._random.logistic(size=len(rows)) > end)
+        going = (users.status[rows] == TO_SPEAK) & (self._random.random(len(rows)) > ending)
         users.status[rows[~going]] = ERRORED  # which clears the row
         self._speak(rows[going])
         ended = self.side.status[rows] != TO_SPEAK
-        return np.where(ended, last_reward, reward), ended
+        cut_off = self._arena.referees["ending"][rows] == OUT_OF_TURNS  # no end that it foresaw
+        return np.where(ended & ~cut_off, rewards[:, 1], rewards[:, 0]), ended
 
     @torch.inference_mode()
     def _speak(self, rows: Ints) -> None:
