@@ -13,7 +13,8 @@ def _speakers(lab: Lab) -> Measures:
     """The first run's captioner and judges serve all the others."""
     from duologue.learn.emergent.referential import measure_run  # only a worker loads torch
 
-    domain, first, measures = load_domain(_DOMAIN), None, {}
+    domain, first = load_domain(_DOMAIN), None
+    measures: Measures = {}
     for speaker in _SPEAKERS:
         settings = {"speaker": speaker, **(_QUICK if lab.quick else {})}
         run = lab.train(speaker, "referential", _DOMAIN, init=first, settings=settings)
