@@ -27,7 +27,7 @@ def topographic_similarity(meanings: Ints, messages: Ints) -> float:
     """
     first, second = np.triu_indices(len(meanings), 1)
     ranks = [_ranks((each[first] != each[second]).sum(1)) for each in (meanings, messages)]
-    return np.corrcoef(ranks).item(1) if all(map(np.ptp, ranks)) else 0.0
+    return float(np.corrcoef(ranks).flat[1]) if all(map(np.ptp, ranks)) else 0.0
 
 
 def _ranks(distances: Ints) -> Ints:
