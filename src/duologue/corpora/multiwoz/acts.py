@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from duologue.corpora.multiwoz.labels import Label, Span, find_words, read_labels
 from duologue.corpora.multiwoz.lexicon import Lexicon, number
+from duologue.corpora.multiwoz.mending import mended
 from duologue.corpora.multiwoz.names import BOOK, FIND, slot_name
 from duologue.corpora.multiwoz.records import SourceTurn
 from duologue.domain.acts import Act, Intent
@@ -31,6 +32,7 @@ _AMENITIES = {
     "parking": re.compile("parking", re.IGNORECASE),
     "internet": re.compile("internet|wi ?-? ?fi", re.IGNORECASE),
 }
+_JUST_DENIED = re.compile(r"\b(is|'s) (not|n't)( (an?|in|the|located))* $", re.IGNORECASE)
 _ENDS_IN_DENIAL = re.compile(r"(\bno|\bnot|n't|\bwithout)\b((?!\bbut\b)[^.,?!])*$", re.IGNORECASE)
 
 
@@ -47,6 +49,9 @@ class ActReader:
     _wanted: set[str] = field(default_factory=set)
     _untold: set[str] = field(default_factory=set)
     """Services whose latest booking the system has not yet reported."""
+    _calls: list[Call] = field(default_factory=list)
+    _asked: set[str] = field(default_factory=set)
+    """The slots that the user has just asked for."""
 
     def user_acts(self, turn: SourceTurn) -> list[Act]:
         acts = []
@@ -61,6 +66,7 @@ class ActReader:
                     acts += self.want_booking(act.service)
                 if act.intent != Intent.WANT or act.service != "taxi":
                     acts.append(act)
+        self._asked = {act.slot for act in acts if act.intent == Intent.REQUEST}
         return list(dict.fromkeys(acts))
 
     def want_booking(self, service: str) -> list[Act]:
@@ -71,16 +77,19 @@ class ActReader:
         return [Act(Intent.WANT, service, task=BOOK)]
 
     def system_acts(self, turn: SourceTurn, state: State, calls: list[Call]) -> list[Act]:
-        labels = list(read_labels(turn))
+        self._calls += calls
+        labels = mended(list(read_labels(turn)), turn.text, self._calls, self.lexicon)
         for service in [*(label.service for label in labels), *(call.service for call in calls)]:
             self._follow_topic(service)
         self._untold.update(call.service for call in calls)
         booking = self._booking_service(labels, calls)
         acts: list[Act] = []
         for label in labels:
+            label = _as_offer(label, labels)
             service = booking if label.service == "booking" else label.service
             for act in self._acts(label, service, turn.text):
-                acts += self._as_system(act, label, state)
+                if not _is_denied(act, label, turn.text):
+                    acts += self._as_system(act, label, state)
         # A reference or a car reports the booking, whatever the label.
         for service in sorted(self._untold):
             if any(a.service == service and self._is_output(a) for a in acts):
@@ -214,8 +223,15 @@ class ActReader:
                 people = state.get(act.service, {}).get("people", "")
                 value = self.lexicon.snap_to_row(act.service, act.slot, act.value, row, people)
                 act = replace(act, value=value)
+                if self._is_loosely_said(act, row):
+                    continue
             tied.append(act)
         return tied
+
+    def _is_loosely_said(self, act: Act, row: int) -> bool:
+        """People call a guesthouse "the hotel". That states its type only if the type was asked."""
+        is_hotel = (act.slot, act.value) == ("type", "hotel") and "type" not in self._asked
+        return is_hotel and self.lexicon.cell(act.service, row, "type") == "guesthouse"
 
     def row(self, service: str, state: State) -> int | None:
         """The row under discussion: the one that either side named last."""
@@ -250,6 +266,21 @@ class ActReader:
     def _is_output(self, act: Act) -> bool:
         outputs = ("car", "phone") if act.service == "taxi" else ("reference",)
         return act.intent == Intent.INFORM and act.slot in outputs
+
+
+def _as_offer(label: Label, labels: list[Label]) -> Label:
+    """A `Select` that names an entity, or gives one train's details, offers it."""
+    selected = [each.slot for each in labels if each.kind == "select"]
+    one_train = label.service == "train" and len(set(selected)) == len(selected) > 1
+    offers = "Name" in selected or "Id" in selected or one_train
+    return label._replace(kind="inform") if label.kind == "select" and offers else label
+
+
+def _is_denied(act: Act, label: Label, text: str) -> bool:
+    """In "it is not in the centre", the label gives the value without the "not"."""
+    if label.kind != "inform" or act.slot not in ("area", "price", "type", "food") or not act.span:
+        return False
+    return _JUST_DENIED.search(text, 0, act.span[0]) is not None
 
 
 def _mention(slot: str, text: str) -> int | None:

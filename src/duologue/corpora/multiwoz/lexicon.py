@@ -19,9 +19,14 @@ _FILLER = re.compile(r"\b(the|a|an|and|food|cuisine)\b|'s\b|s\b")
 _B_AND_B = re.compile(r"\bb ?(&|and) ?b\b")
 _CLOCK = re.compile(r"(?<![\d:])(\d{1,2}(?: ?[:.;] ?\d\d)?(?: ?[ap]\.?m\b)?|\d{4})(?![\d:])")
 _AMOUNT = re.compile(r"\d+(\.\d+)?")
-_NOT_KNOWN = re.compile(r"(\bun|\bno|n't).*(know|list|sure|information|available|show|include)")
+_NOT_KNOWN = re.compile(
+    r"(\bun|\bno|n't).*(know|list|sure|information|available|show|include|have|see)"
+)
 _FREE = re.compile(r"\bfree\b|(^no|\bis (no|not an?))( entrance| admission)?( fee| charge)?$")
 _KIND_OF_PLACE = re.compile(r"(guest)?house$|hotel$|restaurant$")
+_A_KIND_OF_PLACE = re.compile(
+    r"(your )?(hotel|guest ?house|rest[a-z]*nt|attraction|museum|college)"
+)
 _QUANTITIES = ("fare", "fee", "duration")
 _CODES = ("phone", "postcode", "id")
 """One wrong character makes these another value, so they are never matched loosely."""
@@ -49,12 +54,19 @@ class Lexicon:
     def is_column(self, service: str, slot: str) -> bool:
         return service in self._tables and slot in self._tables[service][0]
 
+    def cell(self, service: str, row: int | None, slot: str) -> str:
+        return "" if row is None else self._tables[service][row].get(slot, "")
+
+    def holds(self, service: str, slot: str, value: str) -> bool:
+        return self.is_column(service, slot) and _key(value) in self._spellings(service, slot)
+
     def is_vague(self, service: str, slot: str, value: str) -> bool:
         """Whether snapped words, such as "every hour" or "nearby", stand for no one value."""
         if self._slots[service][slot]["kind"] == "time":
             return magnitude("time", value) is None
         place = service == "taxi" and slot in ("departure", "destination")
-        closed = slot in ("area", "price", "type", "day") or (place and value.startswith("the "))
+        pointing = value.startswith("the ") or _A_KIND_OF_PLACE.fullmatch(value)
+        closed = slot in ("area", "price", "type", "day") or bool(place and pointing)
         return closed and _key(value) not in self._spellings(service, slot)
 
     def row(self, service: str, name: str, state: Mapping[str, Row]) -> int | None:
@@ -72,6 +84,8 @@ class Lexicon:
         match slot:
             case "address":
                 same = len(key := _key(value)) > 3 and fuzz.partial_ratio(key, _key(cell)) >= _TYPO
+            case "departure" | "destination":  # "london", of one of its stations
+                same = cell.startswith(f"{value} ")
             case "arrive":
                 same = cell == re.sub("^00", "24", value)
             case "fare":  # with a booking comes the total for the whole party

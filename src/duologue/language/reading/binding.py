@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from duologue.language.reading.candidates import ENOUGH, Binding, candidates
 from duologue.language.reading.clauses import Clause
 from duologue.language.reading.english import NOUN, VERB
@@ -26,7 +28,7 @@ def bind(clause: Clause, situation: Situation) -> list[Binding]:
             subject = best.value if best.slot.is_name else subject
         else:
             weighed = [
-                each._replace(score=each.score + _expected(each, situation, subject))
+                replace(each, score=each.score + _expected(each, situation, subject))
                 for each in readings
             ]
             doubtful.append(sorted(weighed, key=lambda each: -each.score))

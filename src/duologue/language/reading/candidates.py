@@ -1,8 +1,7 @@
 """The slots that each mention could fill, scored by the sentence alone."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
-
+from msgspec import Struct
 from rapidfuzz import fuzz
 
 from duologue.domain.acts import Role
@@ -17,11 +16,31 @@ ENOUGH = 2.0
 """The score at which a mention counts as a value. A plain match in the domain starts there."""
 _DEFINITE = ("the", "that", "this", "my", "your", "any", "what", "which")
 _BOUNDS = {Match.AT_LEAST: "least", Match.AT_MOST: "most", Match.EQUAL: ""}
-_LISTING = frozenset(("", "and", "or", "one", "at", "the", "another"))
+_BEFORE_A_TIME = frozenset(
+    (
+        "",
+        "at",
+        "by",
+        "after",
+        "before",
+        "around",
+        "about",
+        "until",
+        "till",
+        "for",
+        "than",
+        "say",
+        "it",
+        "is",
+        "try",
+        "be",
+    )
+)
+_LISTING = frozenset(("", "and", "or", "one", "at", "the", "another", "until", "then"))
 _DENIALS = frozenset(("not", "instead"))
 
 
-class Binding(NamedTuple):
+class Binding(Struct, frozen=True, gc=False):
     start: int
     end: int
     """Its tokens, as a slice."""
@@ -40,7 +59,7 @@ def candidates(clause: Clause, service: ServiceProfile, speaker: Role) -> list[l
 
 def _find(clause: Clause, service: ServiceProfile, speaker: Role) -> Iterator[list[Binding]]:
     name, denies = service.name, not _DENIALS.isdisjoint(clause.tags)
-    floor = 0  # cues before this one belong to an earlier value
+    floors: dict[str, int] = {}  # by slot: the cues before this place belong to an earlier value
     previous: Binding | None = None
     for place, mention in enumerate(clause.mentions):
         meaning = mention.meaning
@@ -49,6 +68,10 @@ def _find(clause: Clause, service: ServiceProfile, speaker: Role) -> Iterator[li
                 value = polarity(clause, place)
                 yield [Binding(mention.start, mention.end, service.slots[feature], value)]
             continue
+        if not (mention.literal or denies) and (sure := meaning.sure.get(name)):
+            if clause.keys[mention.start - 1] not in _DEFINITE or "area" in sure[0].concepts:
+                yield [Binding(mention.start, mention.end, *sure, ENOUGH + 0.1)]
+                continue
         readings = dict(_known_readings(clause, mention, service, speaker))
         if mention.literal:
             readings = dict(_literal_readings(clause, place, service, speaker)) | readings
@@ -57,9 +80,8 @@ def _find(clause: Clause, service: ServiceProfile, speaker: Role) -> Iterator[li
         cues = {}
         if len(readings) > 1 or next(iter(readings.values()))[1] < ENOUGH:
             rival = previous is not None and previous.slot.name in readings
-            cues = cues_before(
-                clause, place, name, readings, floor if rival or mention.literal else 0
-            )
+            floor = max(floors.get(slot, 0) for slot in readings)
+            cues = cues_before(clause, place, name, readings, floor)
             labelled = max(cues.values(), default=0) >= 4
             after, last = cue_after(clause, place, name, readings, labelled)
             if last > place:
@@ -76,9 +98,8 @@ def _find(clause: Clause, service: ServiceProfile, speaker: Role) -> Iterator[li
                 and max(cues.values()) <= 1
                 and _is_listed(clause, previous, mention)
             ):
-                cues[previous.slot.name] = 2.0
-            if last > place or len(readings) > 1 or mention.literal:
-                floor = last + 1
+                cues[previous.slot.name] = 4.0
+            floors |= dict.fromkeys(readings, last + 1)
         denied = denies and is_denied(clause, place, name)
         bindings = [
             Binding(
@@ -138,6 +159,8 @@ def _prior(
     if meaning.services.get(service) == NOUN:
         generic = speaker == "system" or "transact" in clause.tags or before in _DEFINITE
         return 1.0 if generic or meaning.plural else ENOUGH
+    if speaker == "user" and "type" in slot.concepts and before in ("the", "this", "that"):
+        return 1.0
     if meaning.slots.get(service, {}).get(slot.name) == NOUN:
         describes = clause.key(end) not in ("is", "of", "for", "and", "or", "in", "would", "")
         owned = before in ("my", "your", "any", "what", "our", "particular", "specific")
@@ -160,7 +183,7 @@ def _prior(
             return ENOUGH + 0.1
         offered = slot.is_name and any(x.end == start for x in clause.tagged("offering", "exists"))
         return ENOUGH if offered and said == value else 0.9 - 3 * (said != value and len(said) < 3)
-    if meaning.passing or before == "your" and not slot.is_detail:
+    if meaning.passing or (before == "your" and slot.column):
         return 1.5
     return ENOUGH + 0.1 * slot.is_input + 0.1 * slot.is_name
 
@@ -224,9 +247,12 @@ def _size_fit(
     if literal.unit == "hours" and "duration" in slot.concepts:
         return ENOUGH
     if slot.kind == Kind.TIME:
+        if clause.key(mention.start - 1) not in _BEFORE_A_TIME:
+            return -5.0
         return 1.1 * (clause.key(mention.start - 1) == "at") - 0.1 if plausible else -0.6
     bounded = plausible and any(_BOUNDS[slot.spec.match] in each.meaning.tags for each in near)
-    return (0.3 if plausible else -0.5) + 1.8 * bounded - 0.1 * slot.money
+    unitless = slot.money and slot.kind != Kind.NUMBER
+    return (0.3 if plausible else -0.5) + 1.8 * bounded - 0.1 * slot.money - 0.6 * unitless
 
 
 def _code_fit(said: str, slot: SlotProfile, clause: Clause) -> float:

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
+
+from msgspec import Struct
 
 from duologue.language.reading.english import PLAIN
 from duologue.language.reading.literals import Literal
@@ -19,8 +21,7 @@ _LONGEST = 120
 """In mentions. Cutting a clause there keeps the work on endless text linear."""
 
 
-@dataclass(slots=True)
-class Mention:
+class Mention(Struct, gc=False):
     start: int
     end: int
     """Its tokens, as a slice."""
@@ -28,8 +29,7 @@ class Mention:
     literal: Literal | None = None
 
 
-@dataclass(slots=True)
-class Clause:
+class Clause(Struct, gc=False):
     parts: list[str]
     """The sentence's gaps and tokens in turn, as written."""
     keys: list[str]
@@ -37,9 +37,9 @@ class Clause:
     start: int
     end: int
     question: bool
-    mentions: list[Mention] = field(default_factory=list)
-    tags: set[str] = field(default_factory=set)
-    notes: dict[object, Any] = field(default_factory=dict)
+    mentions: list[Mention] = []
+    tags: set[str] = set()
+    notes: dict[object, Any] = {}
     """What has been worked out from it, for when the same sentence comes again."""
 
     def text(self, start: int, end: int) -> str:
@@ -66,16 +66,29 @@ class Clause:
         return all(key in PLAIN or (len(key) < 2 and key.isascii()) for key in self.keys[start:end])
 
 
+@lru_cache(1 << 14)
+def _asks(*words: str) -> bool:
+    return _QUESTION.match(" ".join(words)) is not None
+
+
 def divide(parts: list[str], keys: list[str], mentions: list[Mention]) -> list[Clause]:
     """At "but", at a semicolon, and where a statement runs into a question."""
 
     def asks(place: int) -> bool:
-        return _QUESTION.match(" ".join(keys[place : place + 4])) is not None
+        return _asks(*keys[place : place + 4])
 
     marked = "?" in parts[-6:]
     opening = mentions[0] if mentions and mentions[0].start == 0 else None
     titled = opening is not None and opening.end > 1 and bool(opening.meaning.values)
     opens = not titled and asks(0) and (marked or keys[0] != "when")
+    tags = set[str]().union(*[mention.meaning.tags for mention in mentions])
+    joined = (
+        not opens
+        and ("comma" in tags or "and" in tags)
+        and (marked or "wh" in tags or "you" in keys or "can" in keys)
+    )
+    if not joined and "but" not in tags and "semicolon" not in tags and len(mentions) < _LONGEST:
+        return [Clause(parts, keys, 0, len(keys), opens or marked, mentions, tags)]
     clause = Clause(parts, keys, 0, len(keys), opens)
     clauses = [clause]
     for place, mention in enumerate(mentions):

@@ -78,7 +78,9 @@ def unknown_kind(clause: Clause, situation: Situation, bound: Sequence[Binding])
         meaning = mention.meaning
         cued = [x for x, weight in meaning.slots.get(service.name, {}).items() if weight == NOUN]
         if not cued and ("thing" in meaning.tags or meaning.services.get(service.name) == NOUN):
-            cued = list(service.slots) if word.endswith(_NATIONAL) else []
+            titled = start > 0 and clause.parts[2 * start + 1].istitle()
+            likely = titled or word.endswith(_NATIONAL) or situation.speaker == "system"
+            cued = list(service.slots) if likely else []
             cued = [name for name in cued if "food" in service.slots[name].concepts]
         for slot in map(service.slots.__getitem__, cued):
             many = len(slot.values) > 12  # a short list is likely to be complete

@@ -18,16 +18,17 @@ DENYING = frozenset(("lack", "full", "not", "unknown", "sole", "sorry"))
 def gaps(clause: Clause, situation: Situation, bound: Sequence[Binding]) -> list[Act]:
     """The facts that it says it lacks. "There is no fee" says that something is free."""
     tags, service = clause.tags, situation.service
-    if not situation.has_entity or tags.isdisjoint(("unknown", "lack", "none")):
+    if not situation.has_entity or tags.isdisjoint(("unknown", "lack", "none", "full")):
         return []
     slots = [slot for slot in bare_slots(clause, situation, bound) if slot.column]
     if "unknown" not in tags:
-        if any(binding.slot.is_input and not binding.slot.is_name for binding in bound):
+        denial = next(clause.tagged("lack", "none", "full"))
+        if any(x.slot.is_input and not x.slot.is_name and x.start > denial.start for x in bound):
             return []
         slots = [slot for slot in slots if slot.name in situation.asked or not slot.is_input]
     elif not slots and all(binding.slot.is_name for binding in bound):
         slots = [service.slots[name] for name in situation.asked if service.slots[name].column]
-    free = "unknown" not in tags and {"i", "we"}.isdisjoint(clause.words)
+    free = tags.isdisjoint(("unknown", "full")) and {"i", "we", "listed"}.isdisjoint(clause.words)
     return [
         situation.act(Intent.INFORM, slot.name, slot.free if free and slot.money else UNKNOWN)
         for slot in slots
@@ -53,7 +54,15 @@ def refusal(
         task = situation.task(clause, service.transactions, [each.slot.name for each in details])
         failed = [situation.act(Intent.FAILED, x.slot.name, x.value, task) for x in details]
         return failed or [situation.act(Intent.FAILED, task=task)] if task else []
-    enquired = situation.asked and situation.has_entity and not situation.is_searching
+    enquired = (
+        situation.has_entity
+        and not situation.is_searching
+        and (
+            situation.asked
+            or "thing" not in tags
+            and not any(each.meaning.services for each in clause.mentions)
+        )
+    )
     if not service.searches or (acting and "lack" not in tags) or (enquired and not about_search):
         return []
     if stranger := unknown_kind(clause, situation, bound):
@@ -82,8 +91,7 @@ def _refuses(clause: Clause, situation: Situation, bound: Sequence[Binding], nam
         "repeat" in tags
         or "unknown" in tags
         or words[:1] == ["if"]
-        or "without" in words
-        and "ask" in tags
+        or ("without" in words and not any(x.slot.column for x in bound))
     ):
         return False
     denial = next(clause.tagged("lack", "full"), None) or next(clause.tagged("not"), None)

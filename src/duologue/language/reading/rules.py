@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from duologue.domain.acts import Act, Intent, Role
 from duologue.domain.schema import Domain
 from duologue.language.context import Context
 from duologue.language.reading import topics
 from duologue.language.reading.clauses import Clause
+from duologue.language.reading.english import COMMON
 from duologue.language.reading.scanning import Scanner
 from duologue.language.reading.situation import Situation
 from duologue.language.reading.systems import SystemTurn
@@ -17,7 +19,8 @@ from duologue.language.reading.users import UserTurn
 from duologue.language.reading.vocabulary import Vocabulary
 
 _REMEMBERED = 1 << 14
-_LONGEST_REMEMBERED = 400
+_LONGEST_REMEMBERED = 60
+"""Longer sentences seldom come again."""
 _PLEASANT = frozenset(
     ("nicety", "fine", "yes", "no", "sorry", "greet", "thank", "welcome", "bye", "finished")
 )
@@ -26,7 +29,7 @@ _TURNS = {"user": UserTurn, "system": SystemTurn}
 _COURTESY = {intent: Act(intent) for intent in Intent}
 
 
-class Sentence(NamedTuple):
+class Sentence(Struct, gc=False):
     clauses: list[Clause]
     evidence: dict[str, float]
     """For each service that it may be about."""
@@ -39,7 +42,6 @@ class RuleReader:
         self._only = next(iter(domain.services)) if len(domain.services) == 1 else ""
         self._scanners = {role: Scanner(self.vocabulary, role) for role in _TURNS}
         self._sentence = lru_cache(_REMEMBERED)(self._scan)
-        self._utterance = lru_cache(_REMEMBERED)(self._parse)
 
     def read(
         self, speaker: Role, texts: Sequence[str], contexts: Sequence[Context]
@@ -52,11 +54,6 @@ class RuleReader:
         return readings
 
     def parse(self, speaker: Role, text: str) -> list[Sentence]:
-        if len(text) < _LONGEST_REMEMBERED:
-            return self._utterance(speaker, text)
-        return self._parse(speaker, text)
-
-    def _parse(self, speaker: Role, text: str) -> list[Sentence]:
         return [
             (self._sentence if len(each) < _LONGEST_REMEMBERED else self._scan)(speaker, each)
             for each in sentences(text, self.vocabulary.unbroken)
@@ -156,15 +153,24 @@ def _condensed(acts: list[Act], limit: int, turns: dict[str, UserTurn | SystemTu
     return acts
 
 
+def _is_open_question(clause: Clause) -> bool:
+    words = [word for word in clause.words if word]
+    asks = clause.question or "ask" in clause.tags
+    return (
+        asks
+        and bool(words)
+        and (clause.is_familiar or sum(x not in COMMON for x in words) * 4 <= len(words))
+    )
+
+
 def _otherwise(speaker: Role, parsed: list[Sentence]) -> list[Act]:
-    """Pleasantries mean nothing. A system's question in plain words invites the user to go on."""
+    """Pleasantries mean nothing. A system's question in everyday words invites the user to go on."""
+    if speaker == "system" and any(_is_open_question(each.clauses[-1]) for each in parsed):
+        return [_COURTESY[Intent.REQMORE]]
     for sentence in parsed:
         first = sentence.clauses[0]
         familiar = all(clause.is_familiar for clause in sentence.clauses)
-        asks = sentence.clauses[-1].question
-        if first.is_plain(0, len(first.keys)) or (familiar and (asks or "maybe" in sentence.tags)):
-            if speaker == "system" and asks and any(first.keys):
-                return [_COURTESY[Intent.REQMORE]]
+        if first.is_plain(0, len(first.keys)) or (familiar and "maybe" in sentence.tags):
             if any(first.keys) or len(parsed) > 1:
                 continue
         if _PLEASANT.isdisjoint(sentence.tags):

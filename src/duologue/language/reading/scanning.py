@@ -1,5 +1,6 @@
 """Finding the mentions in a sentence: the longest phrase or literal at each place."""
 
+import re
 from bisect import bisect_left
 from dataclasses import replace
 from functools import lru_cache
@@ -14,11 +15,15 @@ from duologue.language.reading.text import TOKEN, squash
 from duologue.language.reading.vocabulary import CACHED, Meaning, Vocabulary
 
 _LITERAL = Meaning()
+_HYPHENATED = re.compile(r"[A-Z]-\w")
 _MARKS = {mark: Meaning({"comma"}) for mark in (*",()|-\u2013\u2014\u00b7", "--")}
 _MARKS |= {":": Meaning({"colon"}), "=": Meaning({"colon"}), ";": Meaning({"comma", "semicolon"})}
 _SHORTEST_TYPO = {"user": 4, "system": 7}
 """What a system states is judged, so less of it is put down to typing."""
 _LONGEST_PHRASE = 80
+_DEAD_ENDS = 2000
+_OVERRULING = frozenset(("dontcare", "unknown", "nicety", "full"))
+"""These undo the cue that they start in, as "no idea" does "I have no"."""
 _AFTER_AN_ANSWER = frozenset(
     (
         "",
@@ -49,6 +54,8 @@ class _Word(NamedTuple):
     """Whether a longer phrase starts with it."""
     may_be_literal: bool
     ambiguous: bool
+    dead_ends: set[str]
+    """Words that are known to continue no phrase from this one."""
 
 
 class Scanner:
@@ -60,29 +67,40 @@ class Scanner:
         key = self._vocabulary.corrected(squash(token), self._shortest_typo)
         meaning, goes_on = self._vocabulary.step(key) if key else (_MARKS.get(token), False)
         literal = key in STARTERS or token in STARTERS or any(map(str.isdigit, key))
-        return _Word(key, meaning, goes_on, literal, key in ("no", "which", "where", "when", "who"))
+        ambiguous = key in ("no", "which", "where", "when", "who")
+        return _Word(key, meaning, goes_on, literal, ambiguous, set())
 
     def scan(self, sentence: str) -> list[Clause]:
         parts = TOKEN.split(sentence)
         words = list(map(self._word, parts[1::2]))
         keys = [word[0] for word in words]
-        coded = "@" in sentence or "-" in sentence
+        coded = "@" in sentence or ("-" in sentence and _HYPHENATED.search(sentence))
         mentions, starts, lowered, reached = [], [], "", 0
-        for place, (_, meaning, goes_on, may_be_literal, ambiguous) in enumerate(words):
-            # A cue gives way to a phrase that starts within it and goes further.
+        for place, (word, following) in enumerate(zip(words, [*keys[1:], "\n"], strict=False)):
+            key, meaning, goes_on, may_be_literal, ambiguous, dead_ends = word
+            goes_on = goes_on and following not in dead_ends
+            if not (meaning or goes_on or may_be_literal or coded):
+                continue
+            # Another phrase may start within a cue and go further.
             inside = place < reached
             if inside and (mentions[-1].literal or mentions[-1].meaning.values):
                 continue
             end, literal = place + 1, None
-            if goes_on:
+            if goes_on and following and not any(self._vocabulary.step(key + following)):
+                if len(dead_ends) < _DEAD_ENDS:
+                    dead_ends.add(following)
+            elif goes_on:
                 meaning, end = self._longest(parts, keys, place, meaning)
             if inside:
                 titled = meaning and meaning.values and parts[2 * place + 1].istitle()
                 if end < reached or (end == reached and not titled):
                     continue
-                first = mentions.pop().start
-                if alone := words[first].meaning:
-                    mentions.append(Mention(first, first + 1, alone))
+                if meaning and (meaning.values or not _OVERRULING.isdisjoint(meaning.tags)):
+                    first = mentions.pop().start
+                    if alone := words[first].meaning:
+                        mentions.append(Mention(first, first + 1, alone))
+                else:
+                    mentions[-1].end = place
             if may_be_literal or (coded and _starts_code(parts, place)):
                 if not starts:
                     starts, lowered = list(accumulate(map(len, parts)))[::2], _lowered(sentence)

@@ -79,6 +79,8 @@ def _unknown_runs(clause: Clause, background: frozenset[str]) -> Iterator[tuple[
         words = [each for each in range(start, end) if keys[each] not in PLAIN]
         loose = any(each not in owners and keys[each] not in background for each in words)
         several = len({owners.get(each) for each in words}) > 1
+        if not background.isdisjoint(keys[start:end]) and keys[end - 1] not in STREETS:
+            continue
         if loose or (several and (keys[start] == "the" or keys[start][0].isdigit())):
             yield start, end
 
@@ -137,24 +139,29 @@ def _is_name(clause: Clause, start: int, end: int, slot: SlotProfile, listed: bo
         return len(keys) > 1 and (defined or offered) and not keys[0].endswith("ing")
     if "offering" in tags or (defined and keys[0] not in COMMON):
         return clause.key(end) not in ("food", "cuisine")
-    if len(keys) < 2 or clause.key(start - 1) in _BEFORE_A_PLACE:
+    if (
+        len(keys) < 2
+        or clause.key(start - 1) in _BEFORE_A_PLACE
+        or clause.key(start - 2) == "address"
+    ):
         return False
     if listed or "exists" in tags or (lead == 0 and clause.key(end) in _AFTER_A_NAME):
         return True
     if lead == 0 and (end == clause.end or not clause.key(end)):  # it heads a line
-        unusual = COMMON.isdisjoint(keys) and "!" not in clause.parts[-2:]
+        described = any(each.meaning.values for each in clause.mentions if each.start > end)
+        unusual = COMMON.isdisjoint(keys) and described
         return keys[0] == "the" or alike > 0 or unusual
     return (keys[0] == "the" and lead > 0) or alike > 0 or clause.key(start - 1) in ("at", "")
 
 
 def _misquoted(said: str, slot: SlotProfile, subject: str) -> str | None:
     """The one name of which the words are a part, or which they all but spell."""
-    words = set(re.findall(r"[^\W_]+", unaccented(said))) - {"the", "s", "and"}
+    words = set(re.findall(r"[^\W_]{2,}|\d", unaccented(said))) - {"the", "and"}
     if not words - COMMON:
         return None
     if words <= set(re.findall(r"[^\W_]+", unaccented(subject))):
         return subject
-    if len(slot.values) > FEW or len(words) < 2:
+    if len(slot.values) > FEW or " " not in said:
         return None
     holders = [name for name, own in slot.words_of_values if words <= own]
     if len(holders) == 1:

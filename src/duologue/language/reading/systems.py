@@ -15,7 +15,7 @@ from duologue.language.reading.situation import Situation
 from duologue.language.reading.strangers import with_strangers
 
 _CHECKING_ENDS = ("right", "correct", "yes", "ok", "okay")
-_COURTESIES = ("thank", "welcome", "bye", "greet")
+_COURTESIES = ("thank", "welcome", "bye")
 _PRONOUNS = frozenset(("it", "its", "they", "their", "them", "this", "that"))
 _VAGUELY_DONE = (
     "done",
@@ -67,31 +67,40 @@ class SystemTurn:
         checks = "check" in tags or (
             clause.question and clause.key(clause.end - 2) in _CHECKING_ENDS
         )
-        reports = not clause.question and self._reports(clause, bound)
+        reports = self._reports(clause, bound)
         if reports:
             self._say_task(Intent.DONE, clause, bound)
         nameless = not self.service.needs_name and not self._refused
-        presents = named or (nameless and "offering" in tags) or reports
+        news = (x for x in bound if x.slot.bounded and situation.wishes.get(x.slot.name) != x.value)
+        presents = (
+            named
+            or reports
+            or (nameless and ("offering" in tags or (asks and "or" not in tags and any(news))))
+        )
         many = count not in ("", "1") or "example" in tags
-        if (checks and not reports) or ((asks or many) and not presents):
+        if (checks and not reports and "offering" not in tags) or ((asks or many) and not presents):
             self._put_to_user(clause, bound, many)
         else:
             self._state(clause, bound, tentative=not reports and (asks or self._refused))
         if asks and not reports:
             self._ask(clause, bound)
         elif not reports and "transact" in tags and "maybe" in tags and "not" not in tags:
-            if situation.has_entity and not situation.made and not situation.is_transacting:
+            if (situation.has_entity or situation.wanted) and not situation.made:
                 self._say_task(Intent.PROPOSE, clause, bound)
 
     def _bind(self, clause: Clause) -> list[Binding]:
         bound = bind(clause, self.situation)
-        if courtesy := next(clause.tagged(*_COURTESIES), None):
+        courteous = not clause.tags.isdisjoint(_COURTESIES)
+        for courtesy in clause.tagged(*_COURTESIES) if courteous else ():
             # "Enjoy your coffee" and "thanks for using Harbour Guide" state nothing.
             breaks = (x.start for x in clause.tagged("comma", "colon") if x.start >= courtesy.end)
             end = next(breaks, clause.end)
-            if end == clause.end or end > courtesy.end:
-                return [x for x in bound if not courtesy.start <= x.start < end or x.slot.shapes]
-        if self.service.spec.table:
+            kept = (x for x in bound if x.slot.shapes or x.slot.is_name)
+            bound = sorted(
+                {*kept, *(x for x in bound if not courtesy.start <= x.start < end)},
+                key=lambda x: x.start,
+            )
+        if self.service.spec.table and not (courteous and "comma" not in clause.tags):
             bound = with_strangers(clause, self.situation, bound)
         if stated := list(labelled(clause, self.situation, bound)):
             bound = sorted(bound + stated, key=lambda binding: binding.start)
@@ -112,6 +121,8 @@ class SystemTurn:
             changed = situation.is_transacting and bool(situation.prompted(Intent.INFORM))
             if not situation.made or changed:
                 return True
+        if clause.question:
+            return False
         if "managed" in tags and (
             "transact" in tags or situation.is_transacting and not situation.is_searching
         ):
@@ -147,7 +158,7 @@ class SystemTurn:
             if not slot.is_input or (
                 many and not self.service.needs_name and wishes.get(name) != value
             ):
-                if not clause.question:
+                if not clause.question or not slot.is_input:
                     self._state(clause, [binding])
             elif listed or (many and wishes.get(name) != value):
                 self._say(Intent.SELECT, name, value)
@@ -225,6 +236,10 @@ class SystemTurn:
         for name in situation.asked if self._answer else ():
             if self.service.slots[name].kind == Kind.YESNO and all(a.slot != name for a in acts):
                 acts.append(situation.act(Intent.INFORM, name, self._answer))
+        if any(act.intent == Intent.REQUEST for act in acts) and situation.is_transacting:
+            acts = [act for act in acts if act.intent != Intent.PROPOSE]  # it is under way
+        if not acts and self._answer == "no" and situation.is_searching:
+            return [situation.act(Intent.NOOFFER)]
         if not (self._echoes or self._refused):
             return acts
         intents = {act.intent for act in acts}

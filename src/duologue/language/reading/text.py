@@ -11,6 +11,7 @@ TOKEN = re.compile(
 _STOP = re.compile(
     r"(?<=[.?!])[\"')]? +(?=[^\s.?!])|(?<=[a-z ][.?!])(?=[A-Z][a-z])(?<!\.[a-z][.?!])"
 )
+_INNER_MARK = re.compile(r"[.?!].")
 _INNER_STOP = re.compile(r"(?<!\w)(\w+[.?!])(?= +(\w+)|$)", re.MULTILINE)
 _LAST_WORD = re.compile(r"\w*[.?!]$")
 _FIRST_WORD = re.compile(r"\w*")
@@ -67,8 +68,9 @@ def sentences(text: str, unbroken: Container[str] = ()) -> Iterator[str]:
     """
     if _MARKUP.search(text):
         text = _DECORATION.sub("", _BREAK.sub("\n", text)).translate(_PLAINER).replace("e.g.", "eg")
-    for line in _lines(_in_full(text)):
-        first, *pieces = _STOP.split(line)
+    text = _in_full(text).strip()
+    for line in (text,) if text[:1].isalpha() and "\n" not in text else _lines(text):
+        first, *pieces = _STOP.split(line) if _INNER_MARK.search(line) else (line,)
         held = [first]
         for piece in pieces:
             if not _runs_on(held[-1], piece, unbroken):
@@ -79,8 +81,10 @@ def sentences(text: str, unbroken: Container[str] = ()) -> Iterator[str]:
 
 
 def _runs_on(before: str, after: str, unbroken: Container[str]) -> bool:
-    last = _LAST_WORD.search(before[-20:].rpartition(" ")[2].lower())
-    word, following = last[0] if last else "", (_FIRST_WORD.match(after) or [""])[0]
+    word = before[-20:].rpartition(" ")[2].lower()
+    if not unbroken:
+        return word in _ABBREVIATIONS
+    word, following = (_LAST_WORD.search(word) or [""])[0], (_FIRST_WORD.match(after) or [""])[0]
     if word in _ABBREVIATIONS or f"{word} {following.lower()}" in unbroken:
         return True
     return following.islower() and f"{word} " in unbroken

@@ -11,7 +11,7 @@ from duologue.language.reading.profiles import ServiceProfile
 REPORTS = ""
 """In a sentence's evidence, the key that says it reports a transaction."""
 _NAME, _SERVICE, _VALUE = 8.0, 6.0, 3.0
-_STAYING, _FOLLOWING = 2.5, 6.5
+_STAYING, _FOLLOWING = 2.5, 4.5
 """The evidence needed to leave a service; and for a system to leave the one just asked about."""
 _DEFINITE = ("the", "my", "that", "this", "your", "our")
 
@@ -25,7 +25,9 @@ def evidence(clauses: Sequence[Clause], services: Mapping[str, ServiceProfile]) 
             meaning = mention.meaning
             if "done" in meaning.tags or meaning.is_output:
                 scores[REPORTS] = 0.0
-            if not (meaning.services or meaning.values or meaning.slots):
+            if not (meaning.services or meaning.values):
+                for service, gain in meaning.pointers.items():
+                    scores[service] = scores.get(service, 0) + gain
                 continue
             gains = dict(meaning.pointers)
             for service, slots in meaning.values.items():
@@ -55,7 +57,11 @@ def _value_weight(
     if mention.literal and mention.literal.kind == "number":
         return 0.5
     if slot.is_name or slot.identifies or (slot.is_detail and meaning.is_name):
-        return (_VALUE if meaning.partial else _NAME) - 0.1 * slot.is_detail
+        placed = {"from", "to", "between", "and", "leave", "leaving"} & set(
+            clause.keys[max(mention.start - 2, 0) : mention.start]
+        )
+        weight = _VALUE if meaning.partial else _NAME
+        return weight if not slot.is_detail else weight - (0.1 if placed else 2.4)
     return _VALUE if len(slots) == 1 else 2.0
 
 
@@ -65,7 +71,8 @@ def choose(speaker: Role, sentences: Sequence[Mapping[str, float]], context: Con
     raised = {act.service for act in context.last("user")} - {""} if speaker == "system" else set()
     for scores in sentences:
         best = max(scores.values(), default=0)
-        staying = _FOLLOWING if raised else _STAYING if speaker == "user" else 1.2
+        staying = _FOLLOWING if raised and current in scores else _STAYING
+        staying = 1.2 if speaker == "system" and not raised else staying
         if speaker == "system" and REPORTS in scores and (pending := _pending(context)):
             current = pending if scores.get(pending, 0) + 2 >= best else current
         elif len(raised) > 1:

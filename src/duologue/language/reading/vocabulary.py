@@ -44,6 +44,8 @@ class Meaning:
     is_output: bool = False
     features: dict[str, str] = field(default_factory=dict)
     """The yes-or-no slot that it names."""
+    sure: dict[str, tuple[SlotProfile, str]] = field(default_factory=dict)
+    """The slot and the value, where the phrase can be nothing else."""
     pointers: dict[str, float] = field(default_factory=dict)
     """How far its slots point at their service."""
 
@@ -95,6 +97,8 @@ class Vocabulary:
                 cue.is_output |= slot.is_output and weight == NOUN and "phone" not in slot.concepts
                 if slot.kind == Kind.YESNO and weight == NOUN:
                     cue.features.setdefault(name, slot.name)
+                if " " in phrase and not nouns.isdisjoint(phrase.split()):
+                    cue.services.setdefault(name, VERB)
                 if phrase.partition(" ")[0] in english.CUES["wh"]:
                     cue.tags.add("wh")
             if slot.kind != Kind.YESNO:
@@ -148,7 +152,7 @@ class Vocabulary:
         if not key or self._keys[place : place + 1] != [key]:
             return None
         cue = self._cues.get(key) or Meaning()
-        meaning = replace(cue, values={}, passing=key in self._background)
+        meaning = replace(cue, values={}, sure={}, passing=key in self._background)
         for partial in (False, True):
             for service, slot, keys, is_partial in self._values:
                 if is_partial == partial and key in keys:
@@ -159,6 +163,14 @@ class Vocabulary:
                     meaning.everyday |= keys[key].istitle() and _EVERYDAY.issuperset(words)
             if meaning.values or key in self._cues:
                 break
+        for service, slots in (
+            () if key in self._cues or meaning.passing else meaning.values.items()
+        ):
+            (name, values), *others = slots.items()
+            slot = self.services[service].slots[name]
+            ordinary = PLAIN.issuperset(name_words(values[0])) or len(key) < 3 or key in PLAIN
+            if slot.is_input and not others and len(values) == 1 and not ordinary:
+                meaning.sure[service] = slot, values[0]
         return meaning
 
     @cached_property
@@ -198,7 +210,10 @@ def _service_phrases(service: ServiceProfile) -> Iterator[tuple[str, float]]:
     for about in (service.spec.description, *(f"{t.name} {t.description}" for t in tasks)):
         lowered = " ".join(name_words(_PROPER.sub("", about)))
         yield from ((word, HINT) for word in lowered.split() if word not in PLAIN)
-        for purpose in re.findall(r"\b(?:places?|things|something|somewhere) (to \w+)", lowered):
+        purposes = re.findall(
+            r"\b(?:places?|things|something) to (\w+)(?: (?:and|or) (\w+))?", lowered
+        )
+        for purpose in (f"to {verb}" for verbs in purposes for verb in verbs if verb):
             yield purpose, VERB
             for thing in ("place", "places", "somewhere", "something", "things"):
                 yield f"{thing} {purpose}", NOUN
