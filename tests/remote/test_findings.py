@@ -6,7 +6,8 @@ import pytest
 from msgspec.structs import replace
 
 import duologue
-from duologue.domain.dialogues import Turn, Utterance
+from duologue import Act
+from duologue.domain.dialogues import Dialogue, Turn, Utterance
 from duologue.domain.jsonl import write_dialogues
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "bots"
@@ -132,3 +133,11 @@ def test_transcripts_of_words_alone_are_read_and_judged(bots):
     judged = duologue.judge("b.jsonl", "cafes", report="b.html")
     assert judged.passed.tolist() == result.passed.tolist() and judged.bot.unverified > 0
     assert judged.success_by["source"]["logs"].success == result.success
+
+
+def test_an_answer_that_the_reader_missed_is_not_called_the_bots_fault():
+    name, ask = Act("offer", "cafe", "name", "The Brass Bean"), Act("request", "cafe", "phone")
+    turn = Turn(Utterance([ask]), Utterance(heard=[name], text="The Brass Bean: 01632 960450"))
+    goal = duologue.Goal((duologue.GoalTask("cafe", "find", requests=("phone",)),))
+    write_dialogues("a.jsonl", [Dialogue(format=1, id="0", goal=goal, turns=[turn])])
+    assert duologue.judge("a.jsonl", "cafes").bot.findings[0].name == "unread_answer"

@@ -4,11 +4,13 @@ The judge names what a dialogue came to, such as a user who hung up. This looks 
 and never changes an outcome.
 """
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 from duologue.domain.acts import Intent
 from duologue.domain.dialogues import Dialogue
+from duologue.domain.values import fold
 from duologue.domain.verdicts import Cause, Verdict
 from duologue.engine.catalog import Catalog
 from duologue.errors import InputError
@@ -211,6 +213,22 @@ def _unanswered(story: Story, verdict: Verdict) -> Diagnosis | None:
     return Diagnosis(Cause.UNANSWERED_REQUEST.value, first, *request, evidence)
 
 
+def _unread_answer(story: Story, verdict: Verdict) -> Diagnosis | None:
+    """The fault may be the reader's: the true value is in the reply to a request for it."""
+    for turn, asks in enumerate(story.asks):
+        for act in asks:
+            row = story.subject(act.service, turn) if act.intent == Intent.REQUEST else None
+            table = story.domain.services[act.service].table if row is not None else None
+            if row is None or not table or act.slot not in table.columns:
+                continue
+            truth, text = story.cell(act.service, row, act.slot), story.turns[turn].system.text
+            is_told = any(x.slot == act.slot and x.value for xs in story.replies[turn:] for x in xs)
+            if not is_told and re.search(rf"(?<!\w){re.escape(fold(truth))}(?!\w)", fold(text)):
+                evidence = f"The {act.slot} was not found in {story.quote(turn, 'system')}"
+                return Diagnosis("unread_answer", turn, act.service, act.slot, evidence)
+    return None
+
+
 def _overlong(story: Story, verdict: Verdict) -> Diagnosis | None:
     limit = story.domain.acts_per_turn
     if not (turns := _last_run(story, lambda turn: len(story.replies[turn]) > limit)):
@@ -226,11 +244,12 @@ def _quoted(story: Story, verdict: Verdict) -> Diagnosis:
 
 _WHY_IT_LEFT: tuple[Test, ...] = (
     *(_silence, _not_understood, _plain_loop, _wrong_booking, _stale_refusal, _wrong_offer),
-    *(_overlong, _unanswered, _loop),
+    *(_overlong, _unread_answer, _unanswered, _loop),
 )
 _TESTS: dict[str, tuple[Test, ...]] = {
     Cause.LOST_PATIENCE: _WHY_IT_LEFT,
     Cause.TURN_LIMIT: _WHY_IT_LEFT,
+    Cause.UNANSWERED_REQUEST: (_unread_answer,),
     Cause.WRONG_ENTITY: (_wrong_offer,),
     Cause.WRONG_TRANSACTION: (_wrong_booking,),
     Cause.FALSE_STATEMENT: (_wrong_booking, _wrong_offer, _false_fact, _quoted),

@@ -44,7 +44,9 @@ def judge(
         from duologue.language.reading import load_reader
 
         chosen = load_reader(str(reader), loaded, Hardware(device))
-    dialogues = understood(loaded, read_dialogues(file), chosen)
+    dialogues = read_dialogues(file)
+    if chosen or not scorer:  # a published protocol takes a corpus's labels as they are
+        dialogues = understood(loaded, dialogues, chosen)
     graded = rescored(dialogues, scorer) if scorer else regrade(loaded, dialogues)
     with dialogue_writer(save) if save else nullcontext() as write:
         while chunk := list(islice(graded, 256)):

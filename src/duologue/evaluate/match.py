@@ -141,7 +141,7 @@ class Match:
 
     def fingerprint(self, user: Agent, system: Agent) -> str:
         """Of all that decides a dialogue, besides its number."""
-        goals = [array.tolist() for array in self.conditions.given or ()]
+        goals = [np.asarray(array).tolist() for array in self.conditions.given or ()]
         facts = self.labels(user, system), self.rules, self._trials, goals
         return hashlib.sha256(repr(facts).encode(errors="replace")).hexdigest()[:16]
 

@@ -76,7 +76,7 @@ class _Reading:
 
 def _is_unread(dialogue: Dialogue, role: Role, again: bool) -> bool:
     said: list[Utterance] = [getattr(turn, role) for turn in dialogue.turns]
-    if any(each.acts for each in said) or not any(each.text for each in said):
+    if not dialogue.goal or any(each.acts for each in said) or not any(each.text for each in said):
         return False
     return again or all(each.heard is None for each in said)
 

@@ -31,6 +31,8 @@ from duologue.errors import InputError, UnreachableError
 MAX_UNANSWERED = 8
 """A bot is unreachable once this many turns, all sent since its last reply, have got none."""
 _POLL_SECONDS = 0.1
+_NEWS_AT_ONCE = 8
+"""Replies that are taken together are answered together, and so go on queueing for each other."""
 
 
 @dataclass(eq=False)
@@ -85,7 +87,7 @@ class BotPlayer:
                 self._send(seat or self._open(side, row))
         try:
             self._receive(*self._news.get(timeout=0 if ended else _POLL_SECONDS))
-            for _ in range(self._news.qsize()):
+            for _ in range(min(self._news.qsize(), _NEWS_AT_ONCE - 1)):
                 self._receive(*self._news.get())
         except Empty:
             pass

@@ -18,7 +18,7 @@ from duologue.errors import InputError, choices
 
 _MANNERS = ("concurrency", "timeout", "click")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
-_LITERAL = re.compile(r"true|false|-?(0|[1-9]\d{0,8})(\.\d+)?")
+_LITERAL = re.compile(r"(?i)true|false|-?(0|[1-9]\d{0,8})(\.\d+)?")
 
 
 class Settings:
@@ -97,7 +97,9 @@ class Settings:
             return map_texts(
                 given,
                 lambda text: (
-                    json.loads(text) if _LITERAL.fullmatch(text) else self.filled("request", text)
+                    json.loads(text.lower())
+                    if _LITERAL.fullmatch(text)
+                    else self.filled("request", text)
                 ),
             )
         try:

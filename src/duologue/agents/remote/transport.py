@@ -6,6 +6,7 @@ import random
 import re
 import socket
 from base64 import b64encode
+from collections.abc import Callable
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from itertools import count
@@ -45,7 +46,7 @@ class Server:
         self, settings: Settings, url: str, key_variable: str, *, stateless: bool = False
     ) -> None:
         self._settings, self._key_variable, self._stateless = settings, key_variable, stateless
-        self.hide = settings.secrets.hide
+        self.hide: Callable[[str], str] = settings.secrets.hide
         self.url, self.shown = self.address("url", url)
         self._headers = {"Accept-Encoding": "identity"} | settings.headers(key_variable)
         self._trust = httpx.create_ssl_context()  # slow to make, so conversations share it

@@ -49,6 +49,7 @@ _MEANINGS = {cause.value: cause.meaning for cause in Cause} | {
     "loop": "The bot kept giving the same reply, until the user left.",
     "silence": "The bot sent nothing back, until the user left.",
     "not_understood": "The bot asked to hear something again, until the user left.",
+    "unread_answer": "The reply holds the true value, which was not read: the bot may be right.",
     "overlong_reply": "The bot said more at once than a user takes in.",
 }
 
