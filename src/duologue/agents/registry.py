@@ -39,6 +39,7 @@ AGENTS: dict[Role, dict[str, Entry]] = {
     },
     "system": {
         "rule": Entry("systems.rule:RULE", 1, "written by hand; confirms when unsure"),
+        "concierge": Entry("systems.concierge:CONCIERGE", 1, "the rule system, in varied ways"),
         "random": Entry("systems.random:RANDOM", 1, "any move that can be expressed"),
         "flawed": Entry("systems.flawed:FLAWED", 1, "the rule system with one rare, planted fault"),
         "mute": Entry("systems.probes:MUTE", 1, "probe: says nothing"),
@@ -60,6 +61,9 @@ TRAINED: dict[tuple[str, Role], str] = {
     **{(name, "system"): "systems.values:load" for name in ("dqn", "ddq", "d3q")},
     **{(name, "user"): "users.world_model:load" for name in ("ddq", "d3q")},
     **{(name, "system"): "end_to_end.generator:load" for name in _END_TO_END},
+    ("pipeline", "system"): "pipeline:load",
+    ("nus-words", "user"): "writing_users.nus:load",
+    ("gentus", "user"): "writing_users.gentus:load",
     ("hierarchical", "system"): "systems.options:load",
     **{(name, "user"): "users.counted:load" for name in ("bigram", "graph")},
     **{(name, "user"): "users.neural:load" for name in _NEURAL_USERS},

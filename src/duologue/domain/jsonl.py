@@ -59,16 +59,22 @@ def _check_format(version: int) -> None:
 
 
 @contextmanager
-def dialogue_writer(path: PathLike) -> Iterator[Callable[[Dialogue], object]]:
-    """Yield a function that adds one dialogue. The file appears when the block succeeds."""
-    encoder = msgspec.json.Encoder()
+def line_writer(path: PathLike) -> Iterator[Callable[[bytes], object]]:
+    """Yield a function that adds one line. The file appears when the block succeeds."""
     with atomic_file(Path(path)) as scratch, scratch.open("wb") as raw:
         file: BufferedIOBase = raw
         if scratch.suffix.lower() == ".gz":
             # With no name or time in the header, equal dialogues give equal bytes.
             file = gzip.GzipFile("", "wb", compresslevel=3, fileobj=raw, mtime=0)
         with file:
-            yield lambda dialogue: file.write(encoder.encode(dialogue) + b"\n")
+            yield lambda line: file.write(line + b"\n")
+
+
+@contextmanager
+def dialogue_writer(path: PathLike) -> Iterator[Callable[[Dialogue], object]]:
+    encoder = msgspec.json.Encoder()
+    with line_writer(path) as write:
+        yield lambda dialogue: write(encoder.encode(dialogue))
 
 
 def write_dialogues(path: PathLike, dialogues: Iterable[Dialogue]) -> int:

@@ -58,8 +58,8 @@ class Conditions:
     noise: float = 0.0
     """The error rate of acts or, in words, of words."""
     error_mix: tuple[float, float, float] = ERROR_MIX
-    channel: Callable[["Conditions", Side, bool], Words] | None = None
-    """Makes an arena's words, given its systems and whether it records. Without it, acts pass."""
+    channel: Callable[["Conditions", Side, bool, Player], Words] | None = None
+    """Makes an arena's words from its systems' side, whether it records, and their player."""
     refusals: bool = True
     """Whether a goal may hold a first choice that the service turns down."""
     training: bool = False
@@ -150,7 +150,7 @@ class Arena:
         self.users = Side("user", world._replace(tables=world.tables[:0]), self.batch.users, codec)
         self.systems = Side("system", world, self.batch.systems, codec)
         channel = conditions.channel
-        self._words = channel(conditions, self.systems, record) if channel else None
+        self._words = channel(conditions, self.systems, record, system) if channel else None
         self.users.words = self.systems.words = self._words
         self.users.kept_notes = self.systems.kept_notes = {} if record else None
         self.referees: Any = self.batch.referees

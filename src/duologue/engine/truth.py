@@ -18,7 +18,7 @@ from duologue.engine.codes import (
 from duologue.engine.jit import helper
 from duologue.engine.query import cell, collect, constrain, start_query
 from duologue.engine.records import Ints
-from duologue.engine.referee import INVENTED, Ledger, Referee, blame
+from duologue.engine.referee import INVENTED, LISTED, Ledger, Referee, blame
 from duologue.engine.speech import CodedAct, Speech, assign, differences, get
 from duologue.engine.subjects import follow_call, follow_fact, follow_offer, needs_name
 from duologue.engine.views import Ground
@@ -78,7 +78,8 @@ def check_act(
             ledger.bluffed |= 1 << act.task
             ledger.bluff_turns[act.task] = turn
     elif (act.intent == FAILED and not _was_declined(ground, ledger, act, turn)) or (
-        act.intent == NOOFFER and not _nothing_matches(tables, service, referee, ground, said, act)
+        act.intent == NOOFFER
+        and not _nothing_matches(tables, service, referee, ground, ledger, said, act)
     ):
         blame(referee.refusal, FALSE_REFUSAL, turn, act.service, NOTHING)
 
@@ -162,6 +163,7 @@ def _nothing_matches(
     service: ServiceSpec,
     referee: Referee,
     ground: Ground,
+    ledger: Ledger,
     said: Speech,
     refusal: CodedAct,
 ) -> bool:
@@ -172,5 +174,15 @@ def _nothing_matches(
         act = said.acts[index]
         if act.intent == NOOFFER and act.service == refusal.service and act.slot != NOTHING:
             constrain(query, service, act.slot, act.value or get(ground.stated, act.slot))
-    spared = ground.wants_other and ground.offered  # then it means "nothing else"
-    return service.rows > 0 and collect(tables, service, query, query.rows[:2]) <= spared
+    if not service.rows:
+        return False
+    count = collect(tables, service, query, query.rows[: LISTED + 1])
+    if not (ground.wants_other and ground.offered):
+        return count == 0
+    named = 0  # it means "nothing else" than the one on offer, or than those last listed
+    for match in range(count):
+        for index in range(min(ledger.listed_count, LISTED)):
+            if ledger.listed[index] == query.rows[match]:
+                named += 1
+                break
+    return count <= max(named, 1)

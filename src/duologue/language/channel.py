@@ -1,7 +1,7 @@
 """The way from one side's acts to the other's: wording, errors, and reading."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from random import Random
 
 from duologue.domain.acts import Act, Role
@@ -28,8 +28,13 @@ class Channel:
     """By listener."""
     garble: Callable[[str, float, Random], str]
 
-    def __call__(self, conditions: Conditions, systems: Side, record: bool) -> "Relay":
-        return Relay(self, conditions, systems, record)
+    def __call__(
+        self, conditions: Conditions, systems: Side, record: bool, system: Player
+    ) -> "Relay":
+        """A system may bring an `own_reader` and an `own_writer`."""
+        readers = self.readers | {"system": getattr(system, "own_reader", self.readers["system"])}
+        writers = self.writers | {"system": getattr(system, "own_writer", self.writers["system"])}
+        return Relay(replace(self, readers=readers, writers=writers), conditions, systems, record)
 
 
 def open_channel(

@@ -107,6 +107,8 @@ class Learner:
     """Whether its sides can play with other partners."""
     seconds: ClassVar[float] = 60.0
     """How long it trains unless told."""
+    evaluation_dialogues: ClassVar[int] = 2000
+    """How many the finished model plays."""
 
     @classmethod
     def inherited(cls, run: Run) -> dict[str, Any]:

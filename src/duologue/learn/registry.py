@@ -45,6 +45,16 @@ METHODS = {
     "nlu": Method(
         "language.reader:ReaderTraining", ("nlu",), "a reader of both sides' words, for --reader"
     ),
+    "nlg": Method("language.writer:WriterTraining", ("nlg",), "a writer of acts, for --writer"),
+    "pipeline": Method(
+        "language.pipeline:Pipeline",
+        _SYSTEM,
+        "a system's reader, policy and writer, tuned together",
+    ),
+    "nus-words": Method("language.nus_words:WordNUS", ("nus-words",), "nus that writes words"),
+    "gentus": Method(
+        "language.gentus:GenTUS", ("gentus",), "a pretrained user that gives acts, then words"
+    ),
     "seq2seq": Method(
         "end_to_end.methods:Seq2Seq", ("seq2seq",), "a system that answers words with words"
     ),

@@ -19,11 +19,6 @@ from duologue.nn.sequences.words import Vocabulary
 from duologue.nn.weights import arrays_of, load_arrays, load_optimiser, optimiser_arrays
 from duologue.runs.folder import Arrays, Run
 
-_STEP_TURNS = 2000
-"""About how many turns one step learns from."""
-_CHECKS = 20
-"""How often in a run the held-out loss is measured."""
-
 
 @dataclass(frozen=True, kw_only=True)
 class Schedule:
@@ -71,6 +66,10 @@ class Supervised(Learner):
 
     prefix: ClassVar[str] = ""
     seconds = 240.0
+    step_turns: ClassVar[int] = 2000
+    """About how many turns one step learns from."""
+    checks: ClassVar[int] = 20
+    """How often in a run the held-out loss is measured."""
 
     def __init__(
         self,
@@ -100,14 +99,14 @@ class Supervised(Learner):
         self.optimiser.param_groups[0]["lr"] = self.schedule.learning_rate * warm_up * decay
         self.network.train()
         step, total = Step(), 0.0
-        while step.turns < min(_STEP_TURNS, self.total / _CHECKS):
+        while step.turns < min(self.step_turns, self.total / self.checks):
             examples = self.training[self.random.choice(len(self.shares), p=self.shares)]
             losses = examples.losses(self.network, self.minibatch(examples), self.device)
             descend(self.optimiser, losses.mean())
             step.turns, total = step.turns + len(losses), total + losses.sum().item()
         self.turns += step.turns
         step.done, step.diagnostics = self.turns / self.total, {"loss": total / step.turns}
-        if done - self.checked >= 1 / _CHECKS or step.done >= 1:
+        if done - self.checked >= 1 / self.checks or step.done >= 1:
             self.checked, step.diagnostics["held_out_loss"] = done, self.check()
         return step
 

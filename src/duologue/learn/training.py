@@ -32,7 +32,6 @@ from duologue.runs.folder import CONFIG, Point, Progress, Run
 
 CURVE_POINTS = 100
 CHECKPOINT_SECONDS = 5.0
-EVALUATION_DIALOGUES = 2000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -181,7 +180,7 @@ def train(
             plan.domains[0],
             tried_users,
             tried_systems,
-            EVALUATION_DIALOGUES,
+            kind.evaluation_dialogues,
             noise=noise,
             error_mix=config.error_mix,
             **plan.words,

@@ -16,12 +16,6 @@ from duologue.language.models import parse_endpoint
 
 MAX_CALLS = 8
 """In one turn, after which the model has to speak."""
-_PROMPT = (
-    "You help customers in a chat. {purpose} Look everything up with the functions, and state "
-    "only what they return. Offer one option at a time, by name. Ask for the details that a "
-    "transaction needs, make it once, and confirm it with those details and its results. If "
-    "nothing matches or a transaction fails, say so. Reply in one or two plain sentences."
-)
 _THOUGHTS = re.compile(r"(?s)^.*</think>|<think>.*")
 
 
@@ -70,7 +64,7 @@ class ModelBot:
         if not isinstance(extra := settings.request({}), dict):
             raise settings.fault("request", "request must be `name: value` lines")
         self.request = extra | {"model": endpoint.model}
-        usual = _PROMPT.format(purpose=domain.description) if domain and self.uses_tools else ""
+        usual = self.toolbox.instructions
         self.prompt: str = settings.get("prompt", str, usual)
         if settings.file and (name := settings.get("prompt_file", str, "")):
             check_size(file := settings.file.parent / name, 1)

@@ -2,14 +2,22 @@
 
 import json
 import re
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from duologue.agents.remote.conversation import Tools
+from duologue.domain.dialogues import Call
 from duologue.domain.schema import Domain, Kind, Match, Service, Slot, Task
 from duologue.domain.values import is_dontcare, yes_or_no
 from duologue.errors import InputError, choices
 
-_ROWS_SHOWN, _VALUES_LISTED = 5, 40
+ROWS_SHOWN, MOST_MATCHES, _VALUES_LISTED = 5, 1000, 40
+_PROMPT = (
+    "You help customers in a chat. {purpose} Look everything up with the functions, and state "
+    "only what they return. Offer one option at a time, by name. Ask for the details that a "
+    "transaction needs, make it once, and confirm it with those details and its results. If "
+    "nothing matches or a transaction fails, say so. Reply in one or two plain sentences."
+)
 _ROW, _AMEND = "row_id", "amend_last"
 _HINTS = {
     Match.AT_LEAST: "matches this or more",
@@ -29,18 +37,29 @@ class Toolbox:
     def __init__(self, domain: Domain | None) -> None:
         self._functions: dict[str, _Function] = {}
         self.schemas: list[dict[str, Any]] = []
+        self.names: dict[tuple[str, str], str] = {}
+        """By service and transaction, which is empty for a search."""
         for service in domain.services.values() if domain else ():
             if service.table:
                 self._add_search(service, list(service.table.columns))
             for task in service.tasks.values():
                 if task.transaction:
                     self._add_transaction(service, task)
+        self.instructions = (
+            _PROMPT.format(purpose=domain.description) if domain and self.schemas else ""
+        )
+
+    @staticmethod
+    def arguments(call: Call) -> dict[str, Any]:
+        """Those that make this call."""
+        extras = {_ROW: call.entity, _AMEND: call.replaces or None}
+        return call.values | {name: value for name, value in extras.items() if value is not None}
 
     def _add_search(self, service: Service, columns: list[str]) -> None:
         slots = [name for name in columns if name != service.scope_slot]
         purpose = (
             f"Search the {service.name} table. {service.description} Give only what the customer "
-            f"asked for. Returns the number of matches and the first {_ROWS_SHOWN} in full."
+            f"asked for. Returns the number of matches and the first {ROWS_SHOWN} in full."
         )
         asked = {slot for task in service.tasks.values() for slot in task.inputs}
         parameters = {n: _parameter(service, service.slots[n], listed=n in asked) for n in slots}
@@ -71,6 +90,9 @@ class Toolbox:
         if name in self._functions:
             name += f"_{len(self._functions)}"
         self._functions[name] = function
+        self.names[
+            function.service.name, function.transaction.name if function.transaction else ""
+        ] = name
         schema = {"type": "object", "properties": parameters, "required": required}
         described = {"name": name, "description": " ".join(purpose.split()), "parameters": schema}
         self.schemas.append({"type": "function", "function": described})
@@ -108,13 +130,20 @@ def _run(tools: Tools, function: _Function, given: dict[str, str]) -> dict[str, 
     service, task = function
     if task is None:
         wishes = {name: value for name, value in given.items() if not is_dontcare(value)}
-        rows = tools.search(service.name, wishes, limit=1000)
-        return {"matches": len(rows), "rows": [{_ROW: x.row, **x} for x in rows[:_ROWS_SHOWN]]}
+        rows = tools.search(service.name, wishes, limit=MOST_MATCHES)
+        return search_result(len(rows), {each.row: each for each in rows[:ROWS_SHOWN]})
     row, amend = given.pop(_ROW, ""), yes_or_no(given.pop(_AMEND, "")) == "yes"
     if service.table and not re.fullmatch(r"[0-9]{1,9}", row):
         raise InputError(f"give the {_ROW} of a search result")
     entity = int(row) if service.table else None
-    call = tools.transact(service.name, task.name, given, entity, replace=amend)
+    return call_result(tools.transact(service.name, task.name, given, entity, replace=amend))
+
+
+def search_result(matches: int, rows: Mapping[int, Mapping[str, str]]) -> dict[str, Any]:
+    return {"matches": matches, "rows": [{_ROW: row, **cells} for row, cells in rows.items()]}
+
+
+def call_result(call: Call) -> dict[str, Any]:
     if not call.ok:
         return {"ok": False, "reason": "not available with these details"}
     return {"ok": True, **call.values, **call.outputs}

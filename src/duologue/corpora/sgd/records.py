@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from duologue.corpora.download import Download
 from duologue.corpora.summary import ImportSummary
+from duologue.domain.schema import Match
 
 _ANSWERS = {"True": "yes", "False": "no"}
 
@@ -20,6 +21,8 @@ def _respell(values: dict[str, str]) -> None:
 class SlotSchema(Struct):
     name: str
     description: str = ""
+    match: Match | None = None
+    """Like a schema's `name_slot`, it is only in corpora that we have written."""
 
 
 class IntentSchema(Struct):
@@ -36,6 +39,7 @@ class Schema(Struct):
     slots: list[SlotSchema]
     intents: list[IntentSchema]
     description: str = ""
+    name_slot: str | None = None
 
 
 class Action(Struct, gc=False):

@@ -38,9 +38,13 @@ def _outline(schema: Schema, intents: list[IntentSchema], rows: list[Row]) -> Ou
     # An option of a transaction, such as subtitles, is no fact about a row, though results echo it.
     options = {slot for i in intents if i.is_transactional for slot in i.optional_slots} - sought
     slots = (slot.name for slot in schema.slots if slot.name not in options)
-    table = Rows.of(slots, rows, {slot: match for slot, match in _BOUNDS.items() if slot in sought})
+    matches = _BOUNDS | {slot.name: slot.match for slot in schema.slots if slot.match}
+    bounds = {slot: x for slot, x in matches.items() if slot in sought and x != Match.EQUAL}
+    table = Rows.of(slots, rows, bounds)
     names = (s for s in table.columns if _NAME.fullmatch(s) and all(s in row for row in rows))
     name_slot = next(names, None)
+    if schema.name_slot is not None:
+        name_slot = schema.name_slot if schema.name_slot in table.columns else None
     return Outline(
         description=schema.description,
         tasks={intent.name: _task(intent, table.columns, name_slot) for intent in intents},

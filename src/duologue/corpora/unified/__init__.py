@@ -6,7 +6,7 @@ from pathlib import Path
 from duologue.corpora.corpus import Corpus
 from duologue.corpora.download import Download
 from duologue.corpora.summary import ImportSummary
-from duologue.corpora.unified import kvret
+from duologue.corpora.unified import exported, kvret
 from duologue.corpora.unified.goals import convert_goal, within_scope
 from duologue.corpora.unified.records import read_dialogues, read_ontology
 from duologue.corpora.unified.services import outline_services
@@ -20,11 +20,14 @@ def write_domain(download: Download, folder: Path, summary: ImportSummary) -> No
         raise InputError(
             f"{file.place} holds no dialogues in the unified format; name another file"
         )
-    name = dialogues[0].dataset
+    name, ontology = dialogues[0].dataset, read_ontology(download)
+    if any(entry.tasks for entry in ontology.domains.values()):
+        exported.read_corpus(download, ontology, dialogues, file.place, summary).write(folder)
+        return
     if name == "kvret":
         for source in dialogues:
             kvret.mend(source)
-    services = dict(outline_services(dialogues, read_ontology(download), download))
+    services = dict(outline_services(dialogues, ontology, download))
     if not services:
         raise InputError(
             f"{name} has no task: its acts name no slots, so there is no domain to make; "

@@ -7,7 +7,11 @@ from msgspec import Struct
 
 from duologue.corpora.corpus import SPLITS
 from duologue.corpora.download import Download, File
+from duologue.corpora.outline import TaskOutline
 from duologue.corpora.summary import ImportSummary
+from duologue.domain.dialogues import Call
+from duologue.domain.goals import Goal
+from duologue.domain.schema import Match
 from duologue.errors import InputError
 
 
@@ -18,6 +22,11 @@ class SourceAct(Struct, gc=False):
     value: str = ""
     start: int | None = None
     end: int | None = None
+    # Here and below, what follows is only in corpora that we have written.
+    order: int = 0
+    canonical: str = ""
+    task: str = ""
+    row: int | None = None
 
 
 class SourceTurn(Struct, gc=False):
@@ -26,6 +35,7 @@ class SourceTurn(Struct, gc=False):
     dialogue_acts: dict[str, list[SourceAct]] = {}
     state: dict[str, dict[str, str]] = {}
     db_results: dict[str, list[dict[str, Any]]] = {}
+    calls: list[Call] = []
 
     @property
     def acts(self) -> list[SourceAct]:
@@ -36,6 +46,7 @@ class SourceGoal(Struct, gc=False):
     description: str = ""
     inform: dict[str, dict[str, str]] = {}
     request: dict[str, dict[str, str]] = {}
+    exact: Goal | None = None
 
 
 class SourceDialogue(Struct, gc=False):
@@ -51,11 +62,15 @@ class SourceDialogue(Struct, gc=False):
 
 class SlotEntry(Struct):
     description: str = ""
+    match: Match = Match.EQUAL
 
 
 class DomainEntry(Struct):
     description: str = ""
     slots: dict[str, SlotEntry] = {}
+    tasks: dict[str, TaskOutline] = {}
+    name_slot: str | None = None
+    scope_slot: str | None = None
 
 
 class Ontology(Struct):

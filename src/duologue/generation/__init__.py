@@ -1,0 +1,1 @@
+"""Labelled dialogues by self-play: making, rewriting, exporting and measuring them."""
