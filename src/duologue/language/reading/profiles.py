@@ -223,6 +223,12 @@ class ServiceProfile:
             for slot in self.slots.values()
             if slot.kind.ordered or slot.numeric or slot.shapes or "day" in slot.concepts
         ]
+        self.open_details = [
+            slot
+            for slot in self.slots.values()
+            if slot.is_detail and slot.is_open and (slot.kind == Kind.TEXT or len(slot.values) > 7)
+        ]
+        """Those whose lists of values are likely to be incomplete."""
         self.name_slot = service.name_slot or ""
         self.searches = [task.name for task in service.tasks.values() if not task.transaction]
         self.transactions = [task.name for task in service.tasks.values() if task.transaction]

@@ -1,0 +1,1 @@
+"""Learning to read and to write."""
