@@ -203,7 +203,7 @@ def test_an_interrupted_run_resumes_and_ends_as_an_unbroken_one(serve, plain):
 
     limit = [30]
     server = serve(lambda asked: plain(asked) if len(server.requests) < limit[0] else (502, "", {}))
-    options = {"system": server.url, "n": 30, "save": "a.jsonl", "concurrency": 2}
+    options = {"system": server.url, "n": 30, "save": "a.jsonl", "concurrency": 1}
     with pytest.raises(UnreachableError, match="is not answering"):
         duologue.simulate("cafes", **options)
     kept = len((journal := Path("a.jsonl.partial")).read_text().splitlines()) - 1

@@ -21,7 +21,10 @@ Systems = Annotated[
 ]
 Count = Annotated[
     int | None,
-    Parameter(name="-n", help="How many dialogues to play. By default 1,000, or one a goal."),
+    Parameter(
+        name="-n",
+        help="How many dialogues. By default 1,000, 100 with a remote bot, or one a goal.",
+    ),
 ]
 Goals = Annotated[str | None, _FILE, Parameter(help="Play the goals in this file.")]
 Noise = Annotated[

@@ -120,7 +120,7 @@ def _wrong_booking(story: Story, verdict: Verdict) -> Diagnosis | None:
             if old := next((each for each in earlier if each.value == value), None):
                 evidence = f"{_changed(slot, old, wish)}, but the call ({made}) has {value}."
                 return Diagnosis("lost_correction", max(turn, wish.turn), service, slot, evidence)
-            evidence = f"The user asked for {slot} {wish.value}, but the call ({made}) has {value}."
+            evidence = f"The user asked for {slot} {wish.value}, but its call ({made}) has {value}."
             return Diagnosis(Cause.WRONG_TRANSACTION.value, turn, service, slot, evidence)
         if only and only == spec.name_slot and (row := story.subject(service, turn)) is not None:
             evidence = f"The user had chosen {story.name(service, row)}, but the call is: {made}."

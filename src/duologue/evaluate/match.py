@@ -38,6 +38,8 @@ from duologue.files import PathLike
 from duologue.language.channel import open_channel
 
 DEFAULT_DIALOGUES = 1000
+DEFAULT_REMOTE_DIALOGUES = 100
+"""Each may cost money, and leave a booking behind."""
 MAX_TRIALS, MAX_REPEATED_GOALS = 100, 100_000
 
 Goals = PathLike | Iterable[Goal | ListedGoal]
@@ -70,12 +72,17 @@ class Match:
             codec=codec, seed=seed, noise=noise, error_mix=error_mix or ERROR_MIX, given=given
         )
         self.n = n or (len(given.starts) if given else DEFAULT_DIALOGUES)
+        self._is_open_ended = not (n or given)
         self._trials, self._overlaps = 1, 0
         self._only: set[int] | None = None
         self._words: dict[str, str] = {}
 
     def agent(self, role: Role, spec: AgentSpec, device: str) -> Agent:
-        return load_agent(role, spec, self.domain, Hardware(device, self.threads))
+        agent = load_agent(role, spec, self.domain, Hardware(device, self.threads))
+        is_remote = isinstance(agent.player, BotPlayer) and agent.player.bot.is_remote
+        if is_remote and self._is_open_ended:
+            self.n = DEFAULT_REMOTE_DIALOGUES
+        return agent
 
     def use_words(self, agents: Iterable[Agent], device: str, **asked: Any) -> None:
         """Switch to text, if `asked` or an agent calls for it."""

@@ -15,13 +15,13 @@ from duologue.evaluate.report.transcripts import replies_noted
 from duologue.evaluate.results import BotReview, Case, Finding, Latency, Quote
 from duologue.evaluate.story import meant
 
-_CASES_KEPT, _IDS_KEPT, _QUOTES_KEPT = 3, 20, 20
+_CASES_KEPT, _IDS_KEPT, _QUOTES_KEPT = 3, 20, 12
 
 
 def is_from_bot(dialogue: Dialogue) -> bool:
-    replies = [turn.system for turn in dialogue.turns]
-    in_words = any(each.text for each in replies) and not any(each.acts for each in replies)
-    return in_words or "replies" in dialogue.meta
+    in_words = any(turn.user.text or turn.system.text for turn in dialogue.turns)
+    has_acts = any(turn.system.acts for turn in dialogue.turns)
+    return (in_words and not has_acts) or "replies" in dialogue.meta
 
 
 class Review:

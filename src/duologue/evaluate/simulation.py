@@ -56,7 +56,8 @@ def simulate(
 ) -> Simulation:
     """Play `n` goals, `trials` times each, and judge the dialogues.
 
-    `n` defaults to the number of given goals, which repeat if it is larger, or else to 1,000.
+    `n` defaults to the number of given goals, which repeat if it is larger, or else to 1,000
+    (100 with a remote bot).
     `replay` plays a saved run's failures again, and `baseline` is a saved run to compare with.
     With `text`, acts pass as words, and `noise` is the rate of word `errors`.
     With `examples`, or a report, the result keeps a few transcripts of each kind.
@@ -78,10 +79,10 @@ def simulate(
         if goals is None and (n or 0) <= len(saved_goals := before.goals()):
             goals = saved_goals
     match = Match(domain, n, goals, noise, seed, threads, rules, error_mix)
+    agents = match.agent("user", user, device), match.agent("system", system, device)
     match.repeat(trials)
     if failed:
         match.replay(failed.failures()[:n])
-    agents = match.agent("user", user, device), match.agent("system", system, device)
     _pace(agents, concurrency, timeout)
     match.use_words(agents, device, text=text, reader=reader, writer=writer, errors=errors)
     pairing = _pairing(before, match, *agents) if before else None

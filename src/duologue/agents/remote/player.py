@@ -161,7 +161,7 @@ class BotPlayer:
 
     def _fail(self, seat: _Seat, error: Exception) -> None:
         is_gone = isinstance(error, UnreachableError)
-        if self.bot.is_remote and (is_gone or isinstance(error, NoAnswerError)):
+        if is_gone or isinstance(error, NoAnswerError):
             self._unanswered += (seat.sent_at or 0) > self._answered_at
             if is_gone and (self._answered_at == -inf or self._unanswered >= MAX_UNANSWERED):
                 raise error
