@@ -29,6 +29,11 @@ if TYPE_CHECKING:
     from duologue.experiments.listing import list_names as list_names
     from duologue.experiments.reproduction import reproduce as reproduce
     from duologue.experiments.showcase import demo as demo
+    from duologue.generation.formats import export as export
+    from duologue.generation.rewriting import paraphrase as paraphrase
+    from duologue.generation.rewriting import rewrite as rewrite
+    from duologue.generation.self_play import generate as generate
+    from duologue.generation.variety import diversity as diversity
     from duologue.language.writing.goals import describe_goal as describe_goal
     from duologue.language.writing.mining import wording as wording
     from duologue.learn.training import train as train
@@ -48,13 +53,18 @@ _HOMES = {
     "crossplay": "evaluate.simulation",
     "demo": "experiments.showcase",
     "describe_goal": "language.writing.goals",
+    "diversity": "generation.variety",
+    "export": "generation.formats",
+    "generate": "generation.self_play",
     "import_corpus": "corpora",
     "init": "domain.scaffold",
     "judge": "evaluate.grading",
     "list_names": "experiments.listing",
     "load_domain": "domain.load",
+    "paraphrase": "generation.rewriting",
     "read_dialogues": "domain.jsonl",
     "reproduce": "experiments.reproduction",
+    "rewrite": "generation.rewriting",
     "score": "evaluate.corpus.scoring",
     "selfchat": "evaluate.chat.selfchat",
     "serve": "web.serving",

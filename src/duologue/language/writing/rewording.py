@@ -36,21 +36,25 @@ class RewordingWriter:
         randoms: Sequence[Random],
     ) -> list[Utterance]:
         drafts = self._templates.write(speaker, meanings, contexts, randoms)
-        # Each once: the model is greedy, as the templates bring the variety.
-        texts = list(dict.fromkeys(draft.text for draft in drafts if draft.text))
-        limit = max(map(len, texts), default=0) // 2 + 10
-        replies = self._model.complete([_prompt(text) for text in texts], max_tokens=limit)
-        reworded = dict(zip(texts, replies, strict=True))
+        texts = [draft.text for draft in drafts if draft.text]
+        reworded = dict(zip(texts, reword(self._model, texts), strict=True))
         return [self._choose(reworded[each.text], each) if each.text else each for each in drafts]
 
-    def _choose(self, reply: str, draft: Utterance) -> Utterance:
-        text = reply.strip('"')
+    def _choose(self, text: str, draft: Utterance) -> Utterance:
         kept = (
             self._check.realign(text, draft) if len(text) <= 2 * len(draft.text) + _SLACK else None
         )
         self.attempts += 1
         self.fallbacks += kept is None
         return kept or draft
+
+
+def reword(model: LanguageModel, texts: Sequence[str]) -> list[str]:
+    """Unchecked. Equal texts are asked for once: the model is greedy."""
+    distinct, limit = list(dict.fromkeys(texts)), max(map(len, texts), default=0) // 2 + 10
+    replies = model.complete([_prompt(text) for text in distinct], max_tokens=limit)
+    reworded = dict(zip(distinct, replies, strict=True))
+    return [reworded[text].strip('"') for text in texts]
 
 
 def _prompt(text: str) -> list[Message]:
