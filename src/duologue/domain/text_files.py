@@ -33,6 +33,10 @@ def read_text(path: Path, encoding: str | None = None) -> Decoded:
         data = path.read_bytes()
     except OSError as error:
         raise fault(path, None, f"cannot be read ({error.strerror}); check its rights") from None
+    return decode_text(data, path, encoding)
+
+
+def decode_text(data: bytes, path: Path, encoding: str | None = None) -> Decoded:
     candidates = [encoding] if encoding else _UNICODE + _WINDOWS
     # The library takes symbols such as ✓ for signs of a wrong guess, but valid UTF-8 is no guess.
     matches = from_bytes(data, cp_isolation=candidates, preemptive_behaviour=False, threshold=100)

@@ -178,9 +178,10 @@ class Relay:
         number, talk = int(side.numbers[row]), self._talks.get(row)
         if talk is None or talk.number != number:
             key = f"{self._conditions.seed} {self._conditions.training} {number}"
+            scope = _scope(self._systems, row)
             talk = self._talks[row] = _Talk(
                 number,
-                {role: Context(scope=_scope(self._systems, row)) for role in _LISTENER},
+                {role: Context(scope=scope, number=number) for role in _LISTENER},
                 {role: Random(f"{key} {role}") for role in _LISTENER},
             )
             if self._record:

@@ -16,6 +16,8 @@ class Context:
     """The one spoken of last."""
     scope: str = ""
     """Whose rows the dialogue is about, in services whose table has a scope column."""
+    number: int = 0
+    """Of the dialogue in its run."""
 
     def note(self, speaker: Role, acts: Sequence[Act], text: str = "") -> None:
         self.history.append((speaker, acts, text))

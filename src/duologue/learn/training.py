@@ -171,7 +171,7 @@ def train(
         measures = learner.measure() if state.finished and evaluate else {}
         files = learner.write(out) if state.finished else []
     evaluation = None
-    if state.finished and kind.roles and (evaluate or report):
+    if state.finished and kind.roles and plan.domains[0].services and (evaluate or report):
         tried_users: list[AgentSpec] = [out if "user" in kind.roles else users[0]]
         tried_systems: list[AgentSpec] = [out if "system" in kind.roles else system or "rule"]
         if report and kind.deployable and len(kind.roles) == 2:
