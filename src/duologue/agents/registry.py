@@ -36,10 +36,14 @@ class Entry(NamedTuple):
 AGENTS: dict[Role, dict[str, Entry]] = {
     "user": {
         "agenda": Entry("users.agenda:AGENDA", 1, "follows its goal by rule, with a persona"),
+        "challenge": Entry(
+            "challenge.user:load", 1, "gives one value at a time, or breaks that pattern"
+        ),
     },
     "system": {
         "rule": Entry("systems.rule:RULE", 1, "written by hand; confirms when unsure"),
         "concierge": Entry("systems.concierge:CONCIERGE", 1, "the rule system, in varied ways"),
+        "form": Entry("challenge.form:FORM", 1, "the rule system, one question at a time"),
         "random": Entry("systems.random:RANDOM", 1, "any move that can be expressed"),
         "flawed": Entry("systems.flawed:FLAWED", 1, "the rule system with one rare, planted fault"),
         "mute": Entry("systems.probes:MUTE", 1, "probe: says nothing"),
@@ -64,6 +68,7 @@ TRAINED: dict[tuple[str, Role], str] = {
     ("pipeline", "system"): "pipeline:load",
     ("nus-words", "user"): "writing_users.nus:load",
     ("gentus", "user"): "writing_users.gentus:load",
+    **{(name, "system"): "retrieval.player:load" for name in ("memn2n", "mmn")},
     ("hierarchical", "system"): "systems.options:load",
     **{(name, "user"): "users.counted:load" for name in ("bigram", "graph")},
     **{(name, "user"): "users.neural:load" for name in _NEURAL_USERS},

@@ -21,6 +21,7 @@ FORMATS = {
     "dstc2": "duologue.corpora.dstc2:write_domain",
     "sgd": "duologue.corpora.sgd:write_domain",
     "m2m": "duologue.corpora.m2m:write_domain",
+    "babi": "duologue.corpora.babi:write_domain",
     "movie": "duologue.corpora.movie:write_domain",
     **dict.fromkeys(["chat", "dailydialog"], "duologue.corpora.chat:write_domain"),
     **dict.fromkeys(

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from duologue.domain.sheet_writing import no_formula
 from duologue.errors import InputError
 from duologue.evaluate.results import Crossplay, Pooled, Simulation
 from duologue.files import PathLike, atomic_file
@@ -42,12 +43,8 @@ def _csv(result: Crossplay) -> str:
         seeds = len(rate.seeds) if isinstance(rate, Pooled) else 1
         values = rate.success, *rate.success_interval, rate.user_faults, rate.mean_turns
         row = [rate.user, rate.system, seeds, rate.dialogues, *(f"{x:.6g}" for x in values)]
-        writer.writerow(_no_formula(str(cell)) for cell in (*row, first.domain, first.rules))
+        writer.writerow(no_formula(str(cell)) for cell in (*row, first.domain, first.rules))
     return text.getvalue()
-
-
-def _no_formula(text: str) -> str:
-    return f"'{text}" if re.match(r"[\t\r]|\s*[=+@-]", text) else text
 
 
 def _latex(result: Crossplay) -> str:

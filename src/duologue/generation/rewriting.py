@@ -148,7 +148,8 @@ def rewrite(
             write(round.apply(dialogue))
         for id, answer in answers.items():
             raise InputError(
-                f"{answer.place}: {file} has no utterance {id!r}; name the file that the sheet was made from"
+                f"{answer.place}: {file} has no utterance {id!r}; "
+                "name the file that the sheet was made from"
             )
         if round.doubtful:
             write_sheet(review, REVIEW_COLUMNS, round.doubtful)

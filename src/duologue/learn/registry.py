@@ -55,6 +55,12 @@ METHODS = {
     "gentus": Method(
         "language.gentus:GenTUS", ("gentus",), "a pretrained user that gives acts, then words"
     ),
+    "memn2n": Method(
+        "retrieval:MemN2N", ("memn2n",), "a memory network that picks each reply from a list"
+    ),
+    "mmn": Method(
+        "retrieval:MMN", ("mmn",), "a memory network for each intent, and one that routes"
+    ),
     "seq2seq": Method(
         "end_to_end.methods:Seq2Seq", ("seq2seq",), "a system that answers words with words"
     ),

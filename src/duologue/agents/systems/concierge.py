@@ -3,7 +3,7 @@
 from duologue.agents.settings import Compiled
 from duologue.agents.systems.rule import Decision, decide
 from duologue.engine.bits import bit, first, members, size
-from duologue.engine.codes import BLANK, BYE, DONTCARE, NOTHING, REQMORE
+from duologue.engine.codes import BLANK, BYE, DONTCARE, GREET, INFORM, NOTHING, REQMORE, THANK
 from duologue.engine.jit import helper
 from duologue.engine.loop import agent_kernel
 from duologue.engine.moves import MAKE_OFFER, MAKE_PROPOSAL, NO_MOVE, TRANSACT, perform
@@ -28,11 +28,22 @@ def speak(world: World, view: SystemView, memory: Bytes) -> bool:
             schema.services[frame.service], frame, view.seat.stream, decision, schema.acts_per_turn
         )
     main, inform, request, confirm, select = decision
+    if free and size(inform | request | confirm | select) + 2 < schema.acts_per_turn:
+        _be_courteous(view)
     perform(world, view, main, inform, request, confirm, select)
     closes = free and main != MAKE_PROPOSAL and inform and not request | confirm | select
     if closes and said.count < schema.acts_per_turn and uniform(view.seat.stream) < 0.25:
         say(said, REQMORE, NOTHING, NOTHING, BLANK)
     return True
+
+
+@helper
+def _be_courteous(view: SystemView) -> None:
+    said, luck = view.seat.said, uniform(view.seat.stream)
+    if view.seat.turn == 0 and luck < 0.3:
+        say(said, GREET, NOTHING, NOTHING, BLANK)
+    elif view.heard_intents >> INFORM & 1 and luck < 0.12:
+        say(said, THANK, NOTHING, NOTHING, BLANK)
 
 
 @helper

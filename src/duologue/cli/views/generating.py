@@ -57,7 +57,7 @@ def _rewriting(result: "Rewriting") -> Blocks:
         yield grid(
             [(id, "dim"), doubt] for id, doubt in islice(result.doubts.items(), _DOUBTS_SHOWN)
         )
-        yield f"Fill in `same meaning` in {result.review}, and run this again with it as a last --from."
+        yield f"Fill in `same meaning` in {result.review}, then add it as a last --from."
 
 
 @shows("Diversity")

@@ -36,7 +36,9 @@ def babi_writer(path: Path, catalog: Catalog) -> AbstractContextManager[Write]:
 
 def _babi_lines(catalog: Catalog, dialogue: Dialogue) -> Iterator[str]:
     """A call is a reply of its own, and its results are lines with no tab."""
+    facts = iter(dialogue.meta.get("facts", ()))  # those of a dialogue imported from this format
     for turn, state in zip(dialogue.turns, states(dialogue), strict=True):
+        yield from next(facts, ())
         user = tidy(turn.user.text) or SILENCE
         for service, constraints, rows in searches(catalog, dialogue, turn, state, _BABI_RESULTS):
             yield f"{user}\t{_api_call(service.name, constraints)}"
@@ -52,6 +54,7 @@ def _babi_lines(catalog: Catalog, dialogue: Dialogue) -> Iterator[str]:
             yield from _facts(name, {"status": "done" if call.ok else "failed"} | call.outputs)
             user = SILENCE
         yield f"{user}\t{tidy(turn.system.text) or SILENCE}"
+    yield from next(facts, ())
 
 
 def _word(text: str) -> str:
