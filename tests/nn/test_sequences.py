@@ -71,7 +71,7 @@ def test_a_pass_shows_each_example_once_beside_others_of_its_size():
 @pytest.mark.parametrize("backwards", [False, True])
 @pytest.mark.parametrize(("width", "tolerance"), [(6, 1e-5), (64, 0.03)])
 def test_flat_sequences_are_read_as_each_would_be_alone(backwards, width, tolerance):
-    lengths = np.array([3, 70, 0, 9, 1, 17, 8, 2, 2, 5, 33])
+    lengths = np.array([3, 70, 0, 9, 1, 17, 8, 2, 2, 5, 33, *[0] * 9])
     recurrent, inputs = Recurrent(4, width), torch.randn(lengths.sum(), 4)
     start = torch.randn(2, len(lengths), width).unbind()
     outputs = recurrent(inputs, lengths, start, backwards).split(lengths.tolist())
@@ -99,6 +99,14 @@ def test_samples_follow_the_scores(decoder, prefix):
     drawn = generate(decoder, one, 2, copies=8000, prefix=Padded.of([prefix], "cpu")).tolist()
     shares = [drawn.count(each) / len(drawn) for each in sequences]
     assert shares == pytest.approx(scores.masked_fill(~fits, -99).softmax(0).tolist(), abs=0.02)
+
+
+@pytest.mark.parametrize("temperature", [0.5, 1.5])
+def test_a_temperature_is_of_the_words_and_not_of_their_levels(decoder, temperature):
+    features = torch.randn(1, 8)
+    words = decoder.softmax.pick(features.expand(20_000, 8), temperature)
+    wanted = (decoder.softmax(features)[0] / temperature).softmax(0)
+    assert torch.allclose(words.bincount(minlength=WORDS) / 20_000, wanted, atol=0.012)
 
 
 def test_a_wide_beam_finds_the_best_sequences(decoder):

@@ -43,9 +43,9 @@ def write_domain(download: Download, folder: Path, summary: ImportSummary) -> No
         file = folder / "dialogues" / f"{name}.jsonl.gz"
         summary.dialogues[name] = write_dialogues(file, splits[name])
     corpus, *others = {conversation.corpus for _, conversation in found}
-    name = {"name": corpus} if corpus in _CREDITS and not others else {}
-    credit = f"Imported from {_CREDITS[corpus]}." if name else ""
-    draft = {"format": spec.FORMAT, **name, "description": "Conversations with no task"}
+    title = {"name": corpus} if corpus in _CREDITS and not others else {}
+    credit = f"Imported from {_CREDITS[corpus]}." if title else ""
+    draft = {"format": spec.FORMAT, **title, "description": "Conversations with no task"}
     write_schema(folder / "domain.yaml", draft, credit)
 
 

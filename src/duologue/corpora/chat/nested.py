@@ -36,9 +36,13 @@ def _records(document: Any) -> list[Any]:
     for held in document.values() if isinstance(document, dict) else [document]:
         if isinstance(held, list) and any(map(_listed, held)):
             return held
-    flat = isinstance(document, list) and not any(_field(each, ("role",)) for each in document)
-    flat = flat or (isinstance(document, list) and any(_field(each, _ID[:-1]) for each in document))
-    return document if flat and not all(isinstance(each, str) for each in document) else [document]
+    return document if isinstance(document, list) and any(map(_is_row, document)) else [document]
+
+
+def _is_row(item: Any) -> bool:
+    """Of a table, as against a message in a list that is one conversation."""
+    is_message = _field(item, records.SPEAKER) is not None
+    return isinstance(item, dict) and (not is_message or _field(item, records.GROUP) is not None)
 
 
 def _field(record: Any, names: tuple[str, ...]) -> Any:

@@ -12,6 +12,7 @@ from duologue.domain.sheets import column_key
 TEXT = ("text", "content", "utterance", "message", "body", "value", "line", "sentence")
 SPEAKER = ("speaker", "role", "from", "author", "sender", "who", "name", "user")
 CONVERSATION = ("conversation", "dialogue", "dialog", "chat", "session", "thread", "conv", "ticket")
+GROUP = (*(f"{name} id" for name in CONVERSATION), *CONVERSATION)
 SPLIT = ("split", "data split")
 BOTS = ("assistant", "bot", "system", "agent", "gpt", "ai", "model")
 

@@ -13,7 +13,6 @@ from duologue.domain.values import parse_number
 
 _QUESTION = ("question", "prompt", "input", "instruction", "query", "user", "customer", "human")
 _ANSWER = ("answer", "response", "reply", "output", "completion", *records.BOTS)
-_GROUP = (*(f"{name} id" for name in records.CONVERSATION), *records.CONVERSATION, "id")
 _ORDER = ("turn", "turn id", "turn number", "turn index", "position", "index")
 
 
@@ -26,7 +25,7 @@ def read_table(path: Path) -> Iterator[Conversation]:
         column = sheet.columns.get(named(sheet.columns, names) or "")
         return [column.texts[cell].strip() for cell in column.cells] if column else []
 
-    blank, groups = [""] * len(sheet.lines), cells(*_GROUP)
+    blank, groups = [""] * len(sheet.lines), cells(*records.GROUP, "id")
     if (answers := cells(*_ANSWER)) and (questions := cells(*_QUESTION, *records.TEXT)):
         pairs = zip(questions, answers, strict=True)
         rows = [[Message("user", question), Message("bot", answer)] for question, answer in pairs]

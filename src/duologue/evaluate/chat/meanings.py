@@ -18,14 +18,14 @@ Matrix = NDArray[np.float32]
 
 
 class Meanings:
-    """Without a `source`, vectors are counted from the `background` text.
+    """Without a `source`, vectors are counted from the `background` text, if any.
 
     A word with no vector gets a random one of its own, and so is like itself alone.
     """
 
     def __init__(self, background: Sequence[str], texts: Sequence[str], source: str | None) -> None:
         lines = [*map(words_of, background[:_TEXTS])]
-        self._counts = Counter(word for line in lines for word in line)
+        self._counts = Counter(word for line in lines or map(words_of, texts) for word in line)
         self._total = max(self._counts.total(), 1)
         wanted = {word for text in texts for word in words_of(text)}
         known = pretrained_vectors(source, wanted) if source else _counted(lines, self._counts)
@@ -67,7 +67,7 @@ def _extrema(vectors: Matrix) -> Vector:
 def _counted(lines: list[tuple[str, ...]], counts: Counter[str]) -> dict[str, Vector]:
     """The leading components of the positive mutual information between nearby words."""
     words = [word for word, count in counts.most_common(_WORDS) if count > 2]
-    if (size := len(words)) <= _SIZE:
+    if not lines or (size := len(words)) <= _SIZE:
         return {}
     numbers = {word: number for number, word in enumerate(words)}
     stream = np.array([numbers[word] for line in lines for word in line if word in numbers])

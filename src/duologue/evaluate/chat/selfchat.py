@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from math import inf
 from pathlib import Path
 from statistics import fmean
-from typing import TypeVar
+from typing import Any
 
 from duologue.agents.chat import TEMPERATURE, ChatSpec, load_chat_agent
 from duologue.agents.chat.conversations import Talks, talks_in, utterances
@@ -27,8 +27,6 @@ from duologue.evaluate.chat.playing import converse
 from duologue.evaluate.intervals import Interval, over_seeds
 from duologue.files import PathLike, free_outputs
 from duologue.runs.hardware import Hardware
-
-T = TypeVar("T")
 
 MAX_CHATS, MAX_TURNS = 20_000, 50
 _SPLITS = ("test", "val", "train")
@@ -114,7 +112,7 @@ def selfchat(
 
     said = [text for chats in (*played, *answers, exchanges) for chat in chats for text in chat]
     said += [text for dialogue in judged for text in utterances(dialogue)]
-    meanings, dull = Meanings(background or said, said, vectors), dull or DULL
+    meanings, dull = Meanings(background, said, vectors), dull or DULL
     hybrid = fit_hybrid(opinions, judged, meanings, dull) if opinions else None
     scores = []
     for agent, chats, answered in zip(agents, played, answers, strict=True):
@@ -140,9 +138,9 @@ def selfchat(
     )
 
 
-def _listed(given: T | Iterable[T]) -> list[T]:
+def _listed(given: Any) -> list[Any]:
     several = isinstance(given, Iterable) and not isinstance(given, str | os.PathLike)
-    return list(dict.fromkeys(given)) if several else [given]  # type: ignore[arg-type, list-item]
+    return list(given) if several else [given]
 
 
 def _corpus(

@@ -27,6 +27,7 @@ from duologue.runs.folder import Arrays, Run
 @dataclass(frozen=True, kw_only=True)
 class Settings(Shape, Schedule):
     epochs: Positive = 6
+    batch: Annotated[int, Field(ge=1)] = 32
     updates: Annotated[int, Field(ge=0)] = 300
     """A small corpus gets more epochs, to make at least this many updates."""
     learning_rate: Positive = 5e-3
@@ -93,10 +94,8 @@ class HRED(WordSupervised):
         if init:
             _carry_over(load_speaker(init, Hardware()), self.speaker)
         super().__init__(setup, settings, self.speaker, self.examples, held_out, vocabulary)
-        talks = np.concatenate([each.lengths for each in self.examples])
-        self.total = max(
-            self.total, settings.updates * min(settings.batch, len(talks)) * talks.mean()
-        )
+        batches = -(-sum(len(each.training) for each in lessons) // settings.batch)
+        self.total *= max(1.0, settings.updates / (batches * settings.epochs))
 
     def step(self, done: float) -> Step:
         share, anneal = max(done, self.turns / self.total), self.settings.anneal

@@ -12,7 +12,7 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from duologue.agents.chat.speaker import Lines, SpeakerChat
+from duologue.agents.chat.speaker import Line, Lines, SpeakerChat
 from duologue.agents.registry import Hardware
 from duologue.agents.settings import Chance
 from duologue.errors import InputError
@@ -28,7 +28,7 @@ from duologue.runs.folder import Run
 
 _BACKWARD_RATE, _BACKWARD_BATCHES = 2e-3, 4
 _LONGEST_PREFIX = 8
-_OPENERS_SEEN = 4
+_OPENERS_SEEN = 2
 """For each opener that is used: the one least likely to get a dull answer."""
 
 
@@ -45,6 +45,12 @@ class Settings(Tuning):
     """Coherence: the weight of the reply's likelihood."""
     backward: Weight = 0.5
     """Coherence: the weight of the prompt's likelihood, given the reply."""
+    overuse: Weight = 0.1
+    """The cost of a pair of tokens that the policy says more often than people do."""
+    likelihood: Weight = 0.1
+    """The weight of people's replies, which self-play goes on learning from."""
+    temperature: Annotated[float, Field(gt=0, le=1)] = 0.5
+    """Candidates are drawn near the likeliest reply, since that is where conversations loop."""
     discount: Chance = 0.99
     dull: str = "|".join(DULL)
     """Dull replies, separated by `|`."""
@@ -66,6 +72,7 @@ class ChatRL(ChatTuner):
         super().__init__(setup, settings, init)
         self.settings, self.exchanges = settings, Exchanges(self.talks, self.random, 1)
         self.dull, self.backward = [*map(self.speaker.encode, self.phrases)], self.start.copy()
+        self.overuse = rewards.Overuse([line for talk in self.talks for line in talk], self.device)
         self.others["backward"] = Trainable(self.backward.tuned(), _BACKWARD_RATE)
 
     def step(self, done: float) -> Step:
@@ -94,7 +101,9 @@ class ChatRL(ChatTuner):
         settings, kept = self.settings, int(_LONGEST_PREFIX * (1 - done))
         histories, human = self.exchanges.draw(settings.batch * 2)
         prefixes = [line[:kept] for line in human]
-        replies = self.speaker.sample(histories, settings.candidates, prefixes=prefixes)
+        replies = self.speaker.sample(
+            histories, settings.candidates, settings.temperature, prefixes
+        )
         reward, anchor = self.coherence(histories, replies)
         scores = self.speaker.score(histories, replies)
         loss = policy_gradient_loss(
@@ -110,9 +119,9 @@ class ChatRL(ChatTuner):
         """Each turn tries several replies, and the conversation goes on from the first."""
         settings, copies = self.settings, self.settings.candidates
         turns = 2 + int(done * (settings.turns - 1))
-        talks, histories, replies = self.openers(), list[Lines](), []
+        talks, histories, replies = self.openers(), list[Lines](), list[Line]()
         for _ in range(turns):
-            tried = self.speaker.sample(talks, copies)
+            tried = self.speaker.sample(talks, copies, settings.temperature)
             histories, replies = histories + talks, replies + tried
             talks = [[*talk, line] for talk, line in zip(talks, tried[::copies], strict=True)]
         coherence, anchor = self.coherence(histories, replies)
@@ -124,7 +133,10 @@ class ChatRL(ChatTuner):
         returns = discounted(reward.view(turns, -1, copies).mean(2).T, settings.discount).T
         advantages[:-1, :, 0] += settings.discount * (returns - returns.mean(1, keepdim=True))[1:]
         scores = self.speaker.score(histories, replies)
-        loss = policy_gradient_loss(scores, advantages.flatten(), anchor, settings.kl_tie)
+        by_token = advantages.view(-1, 1) - settings.overuse * self.overuse(replies)
+        loss = policy_gradient_loss(scores, by_token, anchor, settings.kl_tie)
+        human = self.speaker.score(*self.exchanges.draw(settings.batch * 2))
+        loss -= settings.likelihood * human.sum(1).mean()
         descend(self.policy.optimiser, loss)
         parts = {"reward": reward, "ease": ease, "flow": flow, "coherence": coherence}
         parts["kl"] = (scores.detach() - anchor).sum(1)
@@ -147,7 +159,7 @@ class ChatRL(ChatTuner):
 
     def measure(self) -> dict[str, float]:
         """Beside the starting model's, each saying its likeliest words."""
-        openers, measures = [talk[:1] for talk in self.unseen], {}
+        openers, measures = [talk[:1] for talk in self.unseen], dict[str, float]()
         for suffix, speaker in (("", self.speaker), ("_at_start", self.start)):
             agent = SpeakerChat("", speaker, Hardware(threads=torch.get_num_threads()), 0, 0.0)
             chats = converse(agent, openers[: 8 * self.settings.batch], MOST_TURNS)

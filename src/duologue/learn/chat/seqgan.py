@@ -31,7 +31,7 @@ class Settings(Tuning):
     kl_tie: Weight = 0.05
     rollouts: Annotated[int, Field(ge=1, le=256)] = 4
     discriminator_rate: Positive = 2e-3
-    discriminator_steps: Annotated[int, Field(ge=1, le=1000)] = 1
+    discriminator_steps: Annotated[int, Field(ge=1, le=1000)] = 4
     """For each of the generator's."""
     warm_up: Chance = 0.2
     """The share of the budget in which only the discriminator learns."""

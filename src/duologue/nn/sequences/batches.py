@@ -53,7 +53,7 @@ class Padded:
     def spread(self, flat: Tensor) -> Tensor:
         """`[token, ...]` as `[row, place, ...]`, with zeros for padding."""
         padded = flat.new_zeros(self.ids.numel(), *flat.shape[1:])
-        return padded.index_copy(0, self._places, flat).unflatten(0, self.ids.shape)
+        return padded.index_copy(0, self._places, flat).view(*self.ids.shape, *flat.shape[1:])
 
     def take(self, rows: Ints) -> "Padded":
         lengths, chosen = self.lengths[rows], torch.from_numpy(rows).to(self.ids.device)

@@ -35,9 +35,11 @@ class Recurrent(nn.Module):
         cells, places = _layout(lengths, order, stages, backwards)
         first = np.resize(order, stages[0][1])
         indices = torch.from_numpy(np.concatenate([cells, places, first])).to(device)
-        gather, scatter, rows = indices.split([len(cells), len(places), len(first)])
+        gather, scatter, rows = torch.split(indices, [len(cells), len(places), len(first)])
         state = start and tuple(part.index_select(0, rows)[None] for part in start)
-        parts = inputs.index_select(0, gather).split([steps * count for steps, count in stages])
+        parts = torch.split(
+            inputs.index_select(0, gather), [steps * count for steps, count in stages]
+        )
         self.lstm.train(torch.is_grad_enabled())  # cuDNN has no gradient otherwise
         outputs = []
         with low_precision(device, self.width):
@@ -49,7 +51,7 @@ class Recurrent(nn.Module):
 
     def step(self, inputs: Tensor, state: State) -> State:
         with low_precision(inputs.device, self.width if len(inputs) >= _STAGE else 0):
-            output, cell = torch.lstm_cell(inputs, state, *self.lstm.all_weights[0])  # type: ignore[arg-type]
+            output, cell = torch.lstm_cell(inputs, state, *self.lstm.all_weights[0])
         return output.float(), cell.float()
 
 
@@ -72,7 +74,7 @@ def _layout(
     lengths: Ints, order: Ints, stages: list[tuple[int, int]], backwards: bool
 ) -> tuple[Ints, Ints]:
     """The token of each cell of the stages, and the cell of each token. Spare cells get any."""
-    spare = (0, stages[0][1] - len(order))
+    spare = (0, _STAGE)
     starts, sizes = (
         np.pad((np.cumsum(lengths) - lengths)[order], spare),
         np.pad(lengths[order], spare),

@@ -1,5 +1,6 @@
 """The one policy gradient for sequences, whether their steps are words or latent choices."""
 
+import torch
 from torch import Tensor
 
 
@@ -22,11 +23,10 @@ def policy_gradient_loss(
 def against_siblings(rewards: Tensor, copies: int) -> Tensor:
     """Each reward less the mean of the other samples for its input, which lie beside it.
 
-    >>> import torch
     >>> against_siblings(torch.tensor([1.0, 0.0, 5.0, 5.0]), 2).tolist()
     [1.0, -1.0, 0.0, 0.0]
     """
-    groups = rewards.unflatten(0, (-1, copies))
+    groups = torch.unflatten(rewards, 0, (-1, copies))
     return ((groups - groups.mean(1, keepdim=True)) * copies / (copies - 1)).flatten(0, 1)
 
 
@@ -37,7 +37,6 @@ def standardised(advantages: Tensor) -> Tensor:
 def discounted(rewards: Tensor, discount: float) -> Tensor:
     """The return from each step of `[row, step]` on.
 
-    >>> import torch
     >>> discounted(torch.tensor([[1.0, 0.0, 4.0]]), 0.5).tolist()
     [[2.0, 2.0, 4.0]]
     """

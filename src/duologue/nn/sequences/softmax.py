@@ -57,16 +57,24 @@ class WordSoftmax(nn.Module):
         generator: torch.Generator | None = None,
     ) -> Tensor:
         """A word for each row: sampled, or at a temperature of 0 the likeliest."""
-        if temperature not in (0, 1):
+        if temperature > 1:
             return draw(self(features, banned) / temperature, generator)
         head = self._head(features, banned)
-        words = draw(head, generator) if temperature else head.argmax(1)
-        if self.rare is not None and len(rows := (words == self.common).nonzero()[:, 0]):
-            features, banned = features[rows], banned_in(banned, rows)
-            if temperature:
-                words[rows] += draw(self._tail(features, banned), generator)
-            else:
-                words[rows] = self(features, banned).argmax(1)
+        words = draw(head / temperature, generator) if temperature else head.argmax(1)
+        if self.rare is None or not len(rows := (words == self.common).nonzero()[:, 0]):
+            return words
+        tail = self._tail(features[rows], banned_in(banned, rows))
+        if temperature == 1:
+            words[rows] += draw(tail, generator)
+            return words
+        # Cooled as one word, the rare ones got more than their due. The excess is drawn afresh.
+        head, tail = head[rows], tail.log_softmax(1)
+        every = torch.cat([head[:, :-1], tail + head[:, -1:]], 1)
+        if temperature:
+            due = (tail / temperature).exp().sum(1)
+            kept = torch.rand(len(rows), generator=generator, device=rows.device) < due
+            every[:, : self.common].masked_fill_(kept[:, None], -torch.inf)
+        words[rows] = draw(every / temperature, generator) if temperature else every.argmax(1)
         return words
 
     def _head(self, features: Tensor, banned: Tensor | None) -> Tensor:
