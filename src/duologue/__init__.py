@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from duologue.evaluate.assessment import assess as assess
     from duologue.evaluate.chat.selfchat import selfchat as selfchat
     from duologue.evaluate.checking import check as check
+    from duologue.evaluate.corpus.auditing import audit as audit
     from duologue.evaluate.corpus.scoring import score as score
     from duologue.evaluate.grading import judge as judge
     from duologue.evaluate.simulation import crossplay as crossplay
@@ -47,6 +48,7 @@ _HOMES = {
     "SystemTurn": "agents.plain",
     "UserTurn": "agents.plain",
     "assess": "evaluate.assessment",
+    "audit": "evaluate.corpus.auditing",
     "bench": "experiments.benchmark",
     "chat": "agents.hosting",
     "check": "evaluate.checking",

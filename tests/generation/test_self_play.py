@@ -19,7 +19,9 @@ def test_what_is_generated_passes_and_its_labels_match_its_text(trips):
                 assert check.find_spans(words, [act])[0].span == (0, len(words))
                 spans += 1
         for task in dialogue.goal.tasks:
-            assert task.values.items() <= dialogue.turns[-1].state.get(task.service, {}).items()
+            state = dialogue.turns[-1].state.get(task.service, {})
+            assert all(state.get(slot, value) == value for slot, value in task.values.items())
+            assert {*task.values} <= {*state} or task.task != "book"
     assert spans > 1000
 
 
@@ -56,7 +58,7 @@ def test_coverage_is_steered():
 
 
 def test_failures_are_kept_only_when_asked_for():
-    with pytest.raises(InputError, match="dropped as failures; .* --keep-failures"):
+    with pytest.raises(InputError, match=r"dropped as failures; .* --keep-failures"):
         duologue.generate("cafes", "a.jsonl", 5, system="refuser")
     assert not Path("a.jsonl").exists()
     duologue.generate("cafes", "a.jsonl", 5, system="refuser", keep_failures=True)

@@ -69,6 +69,8 @@ TRAINED: dict[tuple[str, Role], str] = {
     ("nus-words", "user"): "writing_users.nus:load",
     ("gentus", "user"): "writing_users.gentus:load",
     **{(name, "system"): "retrieval.player:load" for name in ("memn2n", "mmn")},
+    ("wen", "system"): "end_to_end.wen:load",
+    ("mem2seq", "system"): "end_to_end.mem2seq:load",
     ("hierarchical", "system"): "systems.options:load",
     **{(name, "user"): "users.counted:load" for name in ("bigram", "graph")},
     **{(name, "user"): "users.neural:load" for name in _NEURAL_USERS},

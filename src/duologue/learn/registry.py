@@ -61,6 +61,12 @@ METHODS = {
     "mmn": Method(
         "retrieval:MMN", ("mmn",), "a memory network for each intent, and one that routes"
     ),
+    "wen": Method(
+        "end_to_end.wen:Wen", ("wen",), "a system in words with belief trackers of its own"
+    ),
+    "mem2seq": Method(
+        "end_to_end.mem2seq:Mem2Seq", ("mem2seq",), "a system in words that copies from the table"
+    ),
     "seq2seq": Method(
         "end_to_end.methods:Seq2Seq", ("seq2seq",), "a system that answers words with words"
     ),
