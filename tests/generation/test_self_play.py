@@ -93,3 +93,11 @@ def test_diversity_counts_by_acts_without_values():
     [variety] = duologue.diversity("a.jsonl").sources
     assert (variety.transitions.count, variety.transitions.share) == (3, 0.5)
     assert (variety.tokens.count, variety.subdialogues_3.count, variety.outlines.count) == (6, 2, 2)
+
+
+def test_the_m2m_recipe_runs():
+    rows = {
+        (x.name, x.metric): x.ours for x in duologue.reproduce("m2m", quick=True, threads=1).rows
+    }
+    assert 0 < rows["generated from Sim-M's schema", "distinct_transitions"] <= 1
+    assert rows["trained on generated text", "slot_f1"] > 0.5

@@ -26,6 +26,8 @@ from duologue.errors import InputError
 SPLITS = {"train": "train", "dev": "val", "val": "val", "validation": "val", "test": "test"}
 """Our name for each that corpora give their splits."""
 
+USUAL_REPLIES = 95
+"""The percentage of a corpus's replies that its users take in whole."""
 _FEWEST_TURNS = 20
 
 
@@ -36,6 +38,7 @@ class Corpus:
     credit: str
     services: dict[str, Outline]
     summary: ImportSummary
+    intake: int = USUAL_REPLIES
     splits: defaultdict[str, list[Dialogue]] = field(default_factory=lambda: defaultdict(list))
 
     def __post_init__(self) -> None:
@@ -94,7 +97,7 @@ class Corpus:
             "goals": {".".join(task): 1 for task in tasks if task not in wanted},
         }
         links = shared_values(draft, counted)
-        write_folder(folder, draft, self.credit, splits, goals, links, self.summary)
+        write_folder(folder, draft, self.credit, splits, goals, links, self.summary, self.intake)
 
 
 def write_folder(
@@ -105,6 +108,7 @@ def write_folder(
     goals: Mapping[str, Sequence[Goal]],
     links: Iterable[Sources],
     summary: ImportSummary,
+    intake: int = USUAL_REPLIES,
 ) -> None:
     """Write the dialogues, and `domain.yaml` with statistics that owe nothing to the test split."""
     summary.goals = {name: len(held) for name, held in goals.items() if name != "test"}
@@ -119,7 +123,7 @@ def write_folder(
         ]
     replies = (t.system for name in splits if name != "test" for d in splits[name] for t in d.turns)
     if any(sizes := sorted(len(reply.acts) for reply in replies)):
-        draft["acts_per_turn"] = max(1, sizes[len(sizes) * 95 // 100])
+        draft["acts_per_turn"] = max(1, sizes[min(len(sizes) * intake // 100, len(sizes) - 1)])
     fill_statistics(draft, counted, links)
     heading = [
         f"Imported from {credit}, which keeps its own licence.",

@@ -50,6 +50,7 @@ def read_corpus(
         credit=f"{name}, a generated corpus",
         services=services,
         summary=summary,
+        intake=100,
     )
     for source in dialogues:
         try:

@@ -148,7 +148,7 @@ class _Frames:
         for act in acts:
             if act.task and act.intent != Intent.NEGATE:
                 self._active[act.service] = act.task
-            if act.span:
+            if act.span and act.intent == Intent.INFORM:
                 self._wordings[act.service, act.slot, act.value] = surface(act, turn.user.text)
         frames = self._frames(acts, turn.user.text, offering=False)
         for name, frame in frames.items():
