@@ -15,6 +15,9 @@ _SURE = 3.0
 _TAKEN = 1.7
 """What a slot loses once another value in the clause has it."""
 
+_BEFORE_A_HEADER = ("", "which", "what", "the", "your", "preferred", "for")
+_AFTER_A_HEADER = ("", "would", "do")
+
 Cues = dict[str, float]
 
 
@@ -62,6 +65,8 @@ def _expected(reading: Binding, situation: Situation, subject: str) -> float:
         and value in situation.service.cells(subject, name)
     ):
         score += 1.2
+    if reading.slot.is_output and not value.isdigit() and situation.is_transacting:
+        score += 1.6 * bool(reading.slot.shapes)
     return score
 
 
@@ -104,6 +109,14 @@ def _items(clause: Clause, service: ServiceProfile) -> list[list[tuple[Cues, boo
             # "A doctor" is the service; "which doctor" is the slot.
             asked = before in ("which", "what") or clause.key(mention.end + 1) == "mind"
             slots = slots if asked else None
+        own = clause.keys[mention.start]
+        if (
+            slots
+            and own in slots
+            and before in _BEFORE_A_HEADER
+            and clause.key(mention.end) in _AFTER_A_HEADER
+        ):
+            slots = {own: NOUN}  # a form may ask for "from" or "leave" by that very word
         if slots and before not in ("good", "nice", "great", "lovely", "wonderful"):
             items[-1].append((slots, "wh" in tags and max(slots.values()) < NOUN))
         elif "and" in tags or "or" in tags or "comma" in tags:

@@ -1,19 +1,22 @@
 """The slots that each mention could fill, scored by the sentence alone."""
 
 from collections.abc import Iterator
+
 from msgspec import Struct
 from rapidfuzz import fuzz
 
 from duologue.domain.acts import Role
 from duologue.domain.schema import Kind, Match
 from duologue.language.reading.clauses import Clause, Mention
-from duologue.language.reading.english import NOUN, UNITS
+from duologue.language.reading.english import NOUN, PLAIN, UNITS
 from duologue.language.reading.literals import MONEY, Literal
 from duologue.language.reading.profiles import ServiceProfile, SlotProfile, shape
 from duologue.language.reading.surroundings import cue_after, cues_before, is_denied, polarity
 
 ENOUGH = 2.0
 """The score at which a mention counts as a value. A plain match in the domain starts there."""
+GENERIC = 1.0
+"""That of a kind which has the name of its service, and may mean any kind."""
 _DEFINITE = ("the", "that", "this", "my", "your", "any", "what", "which")
 _BOUNDS = {Match.AT_LEAST: "least", Match.AT_MOST: "most", Match.EQUAL: ""}
 _BEFORE_A_TIME = frozenset(
@@ -69,7 +72,7 @@ def _find(clause: Clause, service: ServiceProfile, speaker: Role) -> Iterator[li
                 yield [Binding(mention.start, mention.end, service.slots[feature], value)]
             continue
         if not (mention.literal or denies) and (sure := meaning.sure.get(name)):
-            if clause.keys[mention.start - 1] not in _DEFINITE or "area" in sure[0].concepts:
+            if clause.keys[mention.start - 1] not in (*_DEFINITE, "a"):
                 yield [Binding(mention.start, mention.end, *sure, ENOUGH + 0.1)]
                 continue
         readings = dict(_known_readings(clause, mention, service, speaker))
@@ -157,8 +160,13 @@ def _prior(
         sure = (slot.is_name and len(value) > 2) or mention.literal.unit
         return ENOUGH + 0.1 if sure else 1.0 if len(value) > 3 else 0.5
     if meaning.services.get(service) == NOUN:
-        generic = speaker == "system" or "transact" in clause.tags or before in _DEFINITE
-        return 1.0 if generic or meaning.plural else ENOUGH
+        if speaker == "user" and before in _DEFINITE:
+            return -1.0
+        return (
+            GENERIC
+            if speaker == "system" or "transact" in clause.tags or meaning.plural
+            else ENOUGH
+        )
     if speaker == "user" and "type" in slot.concepts and before in ("the", "this", "that"):
         return 1.0
     if meaning.slots.get(service, {}).get(slot.name) == NOUN:
@@ -183,6 +191,8 @@ def _prior(
             return ENOUGH + 0.1
         offered = slot.is_name and any(x.end == start for x in clause.tagged("offering", "exists"))
         return ENOUGH if offered and said == value else 0.9 - 3 * (said != value and len(said) < 3)
+    if speaker == "system" and clause.keys[start - 2 : start] == ["for", "a"] and slot.is_input:
+        return ENOUGH if clause.key(end) and clause.key(end) not in PLAIN else 1.0  # "for a coffee"
     if meaning.passing or (before == "your" and slot.column):
         return 1.5
     return ENOUGH + 0.1 * slot.is_input + 0.1 * slot.is_name
@@ -238,21 +248,29 @@ def _size_fit(
 ) -> float:
     mention, plausible = clause.mentions[place], slot.is_plausible(size)
     near = clause.mentions[max(place - 1, 0) : place + 2]
-    if literal.kind == "time" and "open" in clause.keys or "hours" in clause.keys:
+    if literal.kind == "time" and not {"open", "opens", "hours"}.isdisjoint(clause.words):
         times = [x for x in clause.mentions if x.literal and x.literal.kind == "time"]
         if len(times) == 2 and times[1].start - times[0].end < 2:  # opening hours
             return 3.0 if ("closes" if mention is times[1] else "opens") in slot.concepts else -5.0
     if literal.kind != "number" or literal.unit == MONEY or literal.unit in slot.concepts:
         return ENOUGH + 0.3 * plausible
-    if literal.unit == "hours" and "duration" in slot.concepts:
+    if (literal.unit == "hours" and "duration" in slot.concepts) or (
+        "year" in slot.concepts and plausible
+    ):
         return ENOUGH
     if slot.kind == Kind.TIME:
-        if clause.key(mention.start - 1) not in _BEFORE_A_TIME:
+        before = clause.key(mention.start - 1)
+        if before not in _BEFORE_A_TIME or (before, clause.keys[mention.start]) == ("for", "one"):
             return -5.0
-        return 1.1 * (clause.key(mention.start - 1) == "at") - 0.1 if plausible else -0.6
+        return 1.1 * (before == "at") - 0.1 if plausible else -0.6
     bounded = plausible and any(_BOUNDS[slot.spec.match] in each.meaning.tags for each in near)
     unitless = slot.money and slot.kind != Kind.NUMBER
-    return (0.3 if plausible else -0.5) + 1.8 * bounded - 0.1 * slot.money - 0.6 * unitless
+    return (
+        (0.3 if plausible else -0.5)
+        + (1.8 + 0.3 * slot.money) * bounded
+        - 0.1 * slot.money
+        - 0.6 * unitless
+    )
 
 
 def _code_fit(said: str, slot: SlotProfile, clause: Clause) -> float:
@@ -264,7 +282,7 @@ def _code_fit(said: str, slot: SlotProfile, clause: Clause) -> float:
     if (
         slot.is_output
         and "done" in clause.tags
-        and (form.startswith("mixed") or "#" in clause.parts)
+        and (form.startswith("mixed") or "#" in clause.text(clause.start, clause.end))
     ):
         return ENOUGH
     alike = any(each[:5] == form[:5] for each in slot.shapes)

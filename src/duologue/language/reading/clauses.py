@@ -100,6 +100,8 @@ def divide(parts: list[str], keys: list[str], mentions: list[Mention]) -> list[C
             )
             asking |= marked and keys[mention.end] == "is"
         turns = "but" in tags and clause.key(mention.end) not in ("with", "without", "no")
+        if turns and "sorry" in clause.tags and mention.start - clause.start < 6:
+            turns = asks(mention.end)  # "I am sorry, but" leads into what it is sorry for
         parting = asking or turns or "semicolon" in tags
         if parting or len(clause.mentions) >= _LONGEST:
             start = mention.end if parting else mention.start

@@ -38,15 +38,20 @@ def labelled(clause: Clause, situation: Situation, bound: Sequence[Binding]) -> 
             if not (len(said) > 3 and (said.isupper() or said.isdigit())) or said.lower() in COMMON:
                 continue
             said = slot.spell_code(said)
-        elif start == mention.end or any(start <= each.start < end for each in bound):
+        elif (start == mention.end and not is_unknown(said)) or any(
+            start <= x.start < end for x in bound
+        ):
             continue
         elif is_unknown(said) or any(x.start == start for x in clause.tagged("unknown", "full")):
             if not slot.column:
                 continue
             said = UNKNOWN
-        elif not slot.is_open or clause.question or clause.is_plain(start, end):
-            continue
-        elif not colon and (slot.name not in situation.asked or slot.shapes):
+        elif (
+            not slot.is_open
+            or clause.question
+            or clause.is_plain(start, end)
+            or (not colon and (slot.name not in situation.asked or slot.shapes))
+        ):
             continue
         filled.add(slot.name)
         yield Binding(start, end, slot, said if slot.is_name else _ARTICLE.sub("", said))

@@ -36,6 +36,8 @@ _UNITS = (
     ("miles", "mile", "mi"),
     ("%", "percent"),
 )
+_VERBAL = ("leave", "arrive", "opens", "closes", "origin", "destination")
+"""A slot of these may be named by a verb or a preposition, which asks for nothing by itself."""
 _LEAD_INS = re.compile(r"^((the|a|an|whether|if|there|is|are|it|has|have|its) )+")
 
 
@@ -131,7 +133,8 @@ class SlotProfile:
                 found[phrase] = NOUN
         for concept in sorted(self.concepts):
             for phrase, weight in CONCEPTS[concept].phrases.items():
-                kept = phrase in found and len(named) > 1 and phrase not in PLAIN
+                verbal = concept in _VERBAL and len(named) == 1
+                kept = phrase in found and not verbal and phrase not in PLAIN
                 found[phrase] = max(weight, found[phrase]) if kept else weight
         if named == ["time"] or (len(named) == 1 and not self.concepts):
             found[named[0]] = NOUN

@@ -192,6 +192,13 @@ def _value_questions(
                 for act in _with_value(situation, reading.slot, value):
                     answers.append(act)
                     codes.append(_act_codes(speaker, act, act in ranks, situation, *fit))
+        if speaker == "user" and best.slot.kind == Kind.YESNO:
+            for act in (
+                situation.act(Intent.REQUEST, best.slot.name),
+                situation.act(Intent.INFORM, best.slot.name, DONTCARE),
+            ):
+                answers.append(act)
+                codes.append(_act_codes(speaker, act, act in ranks, situation, "feature"))
         rank = min(ranks.get(act, _LAST) for act in answers)
         yield Question(answers, codes, _local_features(clause, words, best), rank)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from duologue.domain.acts import UNKNOWN, Act, Intent
 from duologue.domain.schema import Kind
 from duologue.language.reading.binding import bare_slots
-from duologue.language.reading.candidates import Binding, candidates
+from duologue.language.reading.candidates import GENERIC, Binding, candidates
 from duologue.language.reading.clauses import Clause, Mention
 from duologue.language.reading.english import NOUN
 from duologue.language.reading.open_values import unknown_kind
@@ -13,6 +13,11 @@ from duologue.language.reading.situation import Situation
 
 DENYING = frozenset(("lack", "full", "not", "unknown", "sole", "sorry"))
 """A clause with none of these tags denies nothing."""
+
+
+_PENDING = frozenset(("yet", "without", "until", "unless"))
+_UNABLE = frozenset(("ca", "could", "cannot", "wo", "free"))
+_NOTHING = ("nothing", "none", "match", "matches", "results", "options")
 
 
 def gaps(clause: Clause, situation: Situation, bound: Sequence[Binding]) -> list[Act]:
@@ -59,8 +64,7 @@ def refusal(
         and not situation.is_searching
         and (
             situation.asked
-            or "thing" not in tags
-            and not any(each.meaning.services for each in clause.mentions)
+            or ("thing" not in tags and not any(each.meaning.services for each in clause.mentions))
         )
     )
     if not service.searches or (acting and "lack" not in tags) or (enquired and not about_search):
@@ -81,62 +85,66 @@ def _generic_kinds(clause: Clause, situation: Situation, grounds: list[Binding])
     return [
         best
         for best, *_ in candidates(clause, situation.service, "system")
-        if best.slot not in taken and best.score == 1 and best.slot.column and not best.slot.numeric
+        if best.slot not in taken
+        and best.score == GENERIC
+        and best.slot.column
+        and not best.slot.numeric
     ][:1]
 
 
 def _refuses(clause: Clause, situation: Situation, bound: Sequence[Binding], named: bool) -> bool:
     tags, words = clause.tags, clause.words
-    if (
-        "repeat" in tags
-        or "unknown" in tags
-        or words[:1] == ["if"]
-        or ("without" in words and not any(x.slot.column for x in bound))
-    ):
+    pending = not _PENDING.isdisjoint(words) and not any(each.slot.column for each in bound)
+    if "repeat" in tags or "unknown" in tags or words[:1] == ["if"] or pending:
         return False
     denial = next(clause.tagged("lack", "full"), None) or next(clause.tagged("not"), None)
-    if denial is None:  # "sorry, they are booked then"
-        return "sorry" in tags and any(
-            clause.key(x.start - 1) in ("is", "are", "all") and clause.keys[x.start] == "booked"
-            for x in clause.mentions
-        )
-    things = _is_of_things(clause, denial, situation.service.name)
+    if denial is None:
+        return not named and _only_apologises(clause, situation, bound)
+    own, things = denial.meaning.tags, _is_of_things(clause, denial, situation.service.name)
     details = any(each.slot.is_detail for each in bound)
-    lacks_feature = any(each.slot.kind == Kind.YESNO and each.value != "yes" for each in bound)
-    own = denial.meaning.tags
-    described = any(
-        x.slot.is_input
-        and x.slot.kind != Kind.YESNO
-        and not x.slot.is_name
-        and x.start >= denial.end
-        for x in bound
-    )
-    of_many = ("lack" in own and (things or described)) or ("none" in own and things)
-    if lacks_feature and not details and not of_many:
+    if not details and _denies_feature(denial, bound, things):
         return False
     acting = not tags.isdisjoint(("transact", "done"))
     if "lack" in own or "full" in own:
-        return (
-            not named
-            or acting
-            or details
-            or (things and "full" not in own and "other" not in tags and bool(bound))
-        )
-    if "none" in own and (things or any(x.start == denial.end for x in bound)):
+        return not named or acting or details or ("lack" in own and things and bool(bound))
+    if "none" in own and (things or any(each.start == denial.end for each in bound)):
         return not named
-    if (
-        acting
-        and tags.isdisjoint(("ask", "want"))
-        and {"yet", "without", "until"}.isdisjoint(words)
-    ):
+    if acting and tags.isdisjoint(("ask", "want")):
         return "sorry" in tags or situation.is_transacting
-    if details and not {"ca", "could", "cannot", "wo", "free"}.isdisjoint(words):
+    if details and not _UNABLE.isdisjoint(words):
         return situation.is_transacting
-    return "sorry" in tags and (things or details or ("none" in own and situation.is_transacting))
+    if things and not named and not any(each.slot.is_name for each in bound):
+        return "sorry" in tags or (situation.is_searching and "ask" not in tags)
+    return "sorry" in tags and (details or (situation.is_transacting and not bound))
+
+
+def _only_apologises(clause: Clause, situation: Situation, bound: Sequence[Binding]) -> bool:
+    """Bad news in unknown words, in answer to a search or a transaction, is a refusal."""
+    apology = next(clause.tagged("sorry"), None)
+    if apology is None or not clause.tags.isdisjoint(("ask", "sole", "exists", "offering")):
+        return False
+    if any(situation.wishes.get(each.slot.name) != each.value for each in bound):
+        return False
+    says_more = sum(map(bool, clause.keys[apology.end : clause.end])) > 2
+    return says_more and (situation.is_searching or situation.is_transacting)
+
+
+def _denies_feature(denial: Mention, bound: Sequence[Binding], things: bool) -> bool:
+    """Whether it says that one entity lacks something, and not that none is without it."""
+    if all(each.slot.kind != Kind.YESNO or each.value == "yes" for each in bound):
+        return False
+    if "lack" not in denial.meaning.tags:
+        return not (things and "none" in denial.meaning.tags)
+    wishes = (
+        x for x in bound if x.slot.is_input and x.slot.kind != Kind.YESNO and not x.slot.is_name
+    )
+    return not things and all(each.start < denial.end for each in wishes)
 
 
 def _is_of_things(clause: Clause, denial: Mention, service: str) -> bool:
     """Whether what is denied is entities, as in "no cheap places", and not a feature of one."""
+    if clause.keys[denial.end - 1] in _NOTHING:
+        return True
     for mention in clause.mentions:
         meaning = mention.meaning
         if 0 <= mention.start - denial.end < 7:
@@ -144,14 +152,8 @@ def _is_of_things(clause: Clause, denial: Mention, service: str) -> bool:
                 return False
             if clause.keys[mention.start] == "one":
                 return True
-            is_thing = "thing" in meaning.tags and clause.keys[mention.start] != "any"
-            if is_thing or meaning.services.get(service) == NOUN or meaning.plural:
+            if "thing" in meaning.tags and clause.keys[mention.start] != "any":
                 return True
-    return clause.keys[denial.end - 1] in (
-        "nothing",
-        "none",
-        "match",
-        "matches",
-        "results",
-        "options",
-    )
+            if meaning.services.get(service) == NOUN or meaning.plural:
+                return True
+    return False

@@ -90,7 +90,7 @@ class RuleReader:
             acts += _system_courtesies(tags, bool(acts))
             if len(acts) > self.domain.acts_per_turn:
                 acts = _condensed(acts, self.domain.acts_per_turn, turns)
-        return acts or otherwise(speaker, parsed)
+        return acts or _otherwise(speaker, parsed)
 
 
 def distinct(acts: list[Act]) -> list[Act]:
@@ -163,14 +163,16 @@ def _is_open_question(clause: Clause) -> bool:
     )
 
 
-def otherwise(speaker: Role, parsed: list[Sentence]) -> list[Act]:
+def _otherwise(speaker: Role, parsed: list[Sentence]) -> list[Act]:
     """Pleasantries mean nothing. A system's question in everyday words invites the user to go on."""
     if speaker == "system" and any(_is_open_question(each.clauses[-1]) for each in parsed):
         return [_COURTESY[Intent.REQMORE]]
     for sentence in parsed:
         first = sentence.clauses[0]
         familiar = all(clause.is_familiar for clause in sentence.clauses)
-        if first.is_plain(0, len(first.keys)) or (familiar and "maybe" in sentence.tags):
+        if first.is_plain(0, len(first.keys)) or (
+            familiar and ("maybe" in sentence.tags or "yet" in first.keys)
+        ):
             if any(first.keys) or len(parsed) > 1:
                 continue
         if _PLEASANT.isdisjoint(sentence.tags):

@@ -83,7 +83,7 @@ class Scanner:
                 continue
             # Another phrase may start within a cue and go further.
             inside = place < reached
-            if inside and (mentions[-1].literal or mentions[-1].meaning.values):
+            if inside and (mentions[-1].literal or mentions[-1].meaning.values or not key):
                 continue
             end, literal = place + 1, None
             if goes_on and following and not any(self._vocabulary.step(key + following)):
@@ -110,6 +110,8 @@ class Scanner:
                         meaning, end = _LITERAL, literal_end
                     elif literal_end < end:
                         literal = None
+            if meaning and meaning.slots and parts[2 * end + 1 : 2 * end + 2] == ["("]:
+                end += _unit_length(parts[2 * end + 1 : 2 * end + 8 : 2])
             if meaning and ambiguous and end == place + 1:
                 meaning = _in_place(meaning, keys, place)
             if meaning:
@@ -141,6 +143,11 @@ def _lowered(text: str) -> str:
     """In lower case, with each character in its place."""
     lowered = text.lower()
     return lowered if len(lowered) == len(text) else "".join(each.lower()[0] for each in text)
+
+
+def _unit_length(tokens: list[str]) -> int:
+    """A column's header may be quoted whole, as in "Price (€)"."""
+    return 3 if tokens[2:3] == [")"] and len(tokens[1]) < 4 and not tokens[1].isdigit() else 0
 
 
 def _starts_code(parts: list[str], place: int) -> bool:
@@ -183,5 +190,5 @@ def _in_place(meaning: Meaning, keys: list[str], place: int) -> Meaning | None:
         return meaning if after in _AFTER_AN_ANSWER else replace(meaning, tags={"not", "none"})
     relative = after == "the" and before not in ("me", "know", "us")
     if keys[place] in ("which", "who") and place and not before:
-        relative |= after.endswith("s") and after != "is" or keys[-1] != "" or after == "is"
+        relative |= (after.endswith("s") and after != "is") or keys[-1] != "" or after == "is"
     return None if relative or (before and before not in _BEFORE_A_QUESTION) else meaning

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from duologue.domain.acts import UNKNOWN
 from duologue.language.reading.clauses import Clause, Mention
-from duologue.language.reading.english import HINT, LEAD, NOUN, VERB
+from duologue.language.reading.english import HINT, LEAD, NOUN, PLAIN, VERB
 
 _BEFORE = {NOUN: 4.0, VERB: 2.6, LEAD: 3.0, HINT: 1.0}
 """What a cue adds to the value after it."""
@@ -12,7 +12,21 @@ _UNIT = 5.0
 _NONE: dict[str, float] = {}
 _BEFORE_A_LABEL = frozenset(("as", "is", "for", "the", "my", "our", "more", "total", "or"))
 _AFTER_A_FEATURE = frozenset(
-    ("", "is", "are", "available", "on", "site", "should", "be", "included", "currently", "offered")
+    (
+        "",
+        "is",
+        "are",
+        "available",
+        "on",
+        "site",
+        "should",
+        "be",
+        "included",
+        "currently",
+        "offered",
+        "at",
+        "for",
+    )
 )
 _AFFIRMING = frozenset(("has", "offers", "does", "do", "includes", "that", "which", "is", "there"))
 _DENYING = frozenset(("not", "no", "full", "lack"))
@@ -27,7 +41,7 @@ def cues_before(
         distance, decided = start - earlier.end, False
         if distance > 9:
             break
-        beside = distance == 0 or (distance == 1 and clause.keys[earlier.end] == "the")
+        beside = distance == 0 or (distance == 1 and clause.text(earlier.end, start) in "the:=")
         for name, weight in earlier.meaning.slots.get(service, _NONE).items():
             if name in slots and (weight >= VERB or beside):
                 cues[name] = cues.get(name, 0) + _BEFORE[weight] * fading * (
@@ -44,12 +58,22 @@ def cue_after(
 ) -> tuple[dict[str, float], int]:
     """The evidence in a unit or a label that follows, as in "4 stars"; and that mention's place."""
     mentions, mention = clause.mentions, clause.mentions[place]
+    reached = mention.end
     counts = mention.literal is not None and mention.literal.kind == "number"
     for index in range(place + 1, min(place + 4, len(mentions))):
         later = mentions[index]
-        gap = clause.keys[mention.end : later.start]
+        if (
+            clause.keys[later.start] == "or"
+            and later.end > later.start + 1
+            and not later.meaning.slots
+        ):
+            reached = later.end
+            continue
+        gap = clause.keys[reached : later.start]
         linked = len(gap) <= 4 and _BEFORE_A_LABEL.issuperset(gap)
-        if later.literal or not (linked or (counts and len(gap) == 1 and len(gap[0]) > 3)):
+        if later.literal or not (
+            linked or (counts and len(gap) == 1 and gap[0] and gap[0] not in PLAIN)
+        ):
             break
         cues = {x: w for x, w in later.meaning.slots.get(service, _NONE).items() if x in slots}
         weight = max(cues.values(), default=0)
@@ -72,11 +96,13 @@ def cue_after(
 def polarity(clause: Clause, place: int) -> str:
     """Yes, no or unknown, for the mention of a feature such as "parking"."""
     mentions, mention = clause.mentions, clause.mentions[place]
-    for later in mentions[place + 1 : place + 4]:
+    reached = mention.end
+    for later in mentions[place + 1 : place + 6]:
         tags = later.meaning.tags
-        if "comma" in tags or not _AFTER_A_FEATURE.issuperset(
-            clause.keys[mention.end : later.start]
-        ):
+        if later.meaning.is_name and clause.key(later.start - 1) in ("of", "at", "for"):
+            reached = later.end
+            continue
+        if "comma" in tags or not _AFTER_A_FEATURE.issuperset(clause.keys[reached : later.start]):
             break
         if "unknown" in tags:
             return UNKNOWN

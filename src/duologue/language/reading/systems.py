@@ -6,7 +6,7 @@ from duologue.domain.acts import UNKNOWN, Act, Intent
 from duologue.domain.schema import Kind
 from duologue.domain.values import format_magnitude
 from duologue.language.reading.binding import bare_slots, bind
-from duologue.language.reading.candidates import Binding, candidates
+from duologue.language.reading.candidates import GENERIC, Binding, candidates
 from duologue.language.reading.clauses import Clause
 from duologue.language.reading.english import NOUN, PLAIN, VERB
 from duologue.language.reading.open_values import as_in_table, labelled, price_of_one
@@ -29,6 +29,7 @@ _VAGUELY_DONE = (
     "are",
     "have",
 )
+_UNLESS = frozenset(("if", "once", "when", "before", "after", "until", "sure", "would"))
 _REFUSALS = (Intent.NOOFFER, Intent.FAILED)
 
 
@@ -82,11 +83,22 @@ class SystemTurn:
             self._put_to_user(clause, bound, many)
         else:
             self._state(clause, bound, tentative=not reports and (asks or self._refused))
+        if nameless and not self._named and self._turns_to_another(clause, bound):
+            self._acts.insert(0, situation.act(Intent.OFFER))
         if asks and not reports:
             self._ask(clause, bound)
         elif not reports and "transact" in tags and "maybe" in tags and "not" not in tags:
             if (situation.has_entity or situation.wanted) and not situation.made:
                 self._say_task(Intent.PROPOSE, clause, bound)
+
+    def _turns_to_another(self, clause: Clause, bound: Sequence[Binding]) -> bool:
+        """Whether it presents a row that has no name, where its facts would not show that."""
+        situation = self.situation
+        if clause.tags.isdisjoint(("exists", "offering")) or not situation.is_searching:
+            return False
+        nouns = (x for x in clause.mentions if x.meaning.services.get(self.service.name) == NOUN)
+        one = any(not clause.keys[each.end - 1].endswith("s") for each in nouns)
+        return one and (not bound or bool(situation.prompted(Intent.REQALTS)))
 
     def _bind(self, clause: Clause) -> list[Binding]:
         bound = bind(clause, self.situation)
@@ -124,12 +136,16 @@ class SystemTurn:
         if clause.question:
             return False
         if "managed" in tags and (
-            "transact" in tags or situation.is_transacting and not situation.is_searching
+            "transact" in tags or (situation.is_transacting and not situation.is_searching)
         ):
             return "want" not in tags
         if "done" not in tags or not self.service.transactions:
             return False
-        first = next(clause.tagged("done", "maybe", "not"))
+        first = next(clause.tagged("done"))
+        asserted = clause.key(first.start - 1) in ("is", "was", "been") and _UNLESS.isdisjoint(
+            clause.words
+        )
+        first = next(clause.tagged("done", "not", *() if asserted else ("maybe",)))
         if "done" not in first.meaning.tags or "to" in (
             clause.key(first.start - 1),
             clause.key(first.end),
@@ -151,7 +167,7 @@ class SystemTurn:
         if "or" in tags:  # beside another kind, the service's own name is one too
             slots = {binding.slot for binding in bound}
             weak = (each[0] for each in candidates(clause, self.service, "system"))
-            bound = [*bound, *(x for x in weak if x.slot in slots and x.score == 1)]
+            bound = [*bound, *(x for x in weak if x.slot in slots and x.score == GENERIC)]
         for binding in bound:
             slot, name, value = binding.slot, binding.slot.name, binding.value
             listed = len({each.value for each in bound if each.slot is slot}) > 1
@@ -209,7 +225,9 @@ class SystemTurn:
     def _ask(self, clause: Clause, bound: Sequence[Binding]) -> None:
         tags, situation = clause.tags, self.situation
         open_ended = not tags.isdisjoint(("wh", "other", "ask"))
-        pointed = open_ended or tags.isdisjoint(("transact", "more"))
+        pointed = (
+            open_ended or tags.isdisjoint(("transact", "more")) or "preference" in clause.words
+        )
         slots = [
             x for x in bare_slots(clause, situation, bound, VERB if pointed else NOUN) if x.is_input
         ]
@@ -284,8 +302,7 @@ def _count(clause: Clause, situation: Situation, bound: list[Binding]) -> tuple[
                 and (of_things or clause.key(mention.end) in PLAIN or not clause.key(mention.end))
             )
             and clause.key(mention.start) != "one"
-            or (of_things and (exist or clause.keys[mention.start] != "one"))
-        ):
+        ) or (of_things and (exist or clause.keys[mention.start] != "one")):
             said = clause.text(mention.start, mention.end).lower()
             count = format_magnitude(Kind.NUMBER, literal.sizes[0]) if literal else said
             return count, [each for each in bound if each is not taken]

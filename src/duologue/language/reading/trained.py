@@ -1,4 +1,7 @@
-"""The reader of an `nlu` run: the rules put the questions, and a network answers them."""
+"""The reader of an `nlu` run: the rules put the questions, and a network answers them.
+
+Where it finds nothing, the rules' reading stands.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -23,7 +26,7 @@ from duologue.language.reading.questions import (
     service_sheet,
     utterance_features,
 )
-from duologue.language.reading.rules import RuleReader, Sentence, distinct, otherwise
+from duologue.language.reading.rules import RuleReader, Sentence, distinct
 from duologue.language.reading.text import squash
 from duologue.nn.hardware import find_device, using_threads
 from duologue.nn.weights import load_arrays
@@ -111,9 +114,8 @@ class TrainedReader:
             seconds.append(act_sheet(rules, speaker, parsed, services, context, sheet.features))
         for row, picks in enumerate(self._pick(seconds, generator)):
             parsed, context = parses[row], contexts[row]
-            if short[row]:
-                acts = _assembled(seconds[row], picks) or otherwise(speaker, parsed)
-            else:
+            acts = _assembled(seconds[row], picks) if short[row] else []
+            if not acts:
                 services = rules.services(speaker, parsed, context)
                 acts = rules.interpret(speaker, parsed, services, context)
             yield acts, (firsts[row], seconds[row]), topics[row] + picks

@@ -25,12 +25,15 @@ class UserTurn:
         self._acts: list[Act] = []
         self._wanted: list[str] = []
         self._answer = ""
-        self._indifferent = False
+        self._indifferent = self._content = False
 
     def read(self, clause: Clause) -> None:
         situation, tags = self.situation, clause.tags
         bound = self._bind(clause)
         self._answer = self._answer or _yes_or_no(clause)
+        self._content |= (
+            "fine" in tags and tags.isdisjoint(("not", "thank")) and not clause.question
+        )
         waived = self._waived(clause) if "dontcare" in tags or "any" in tags else None
         for binding in bound:
             slot = binding.slot.name
@@ -116,8 +119,13 @@ class UserTurn:
         words = clause.words
         if "whether" in words or ("if" in words and ("ask" in clause.tags or "know" in words)):
             return True
-        wishing = not _WISHING.isdisjoint(clause.tags) or "one" in words or "something" in words
-        wishing |= "with" in words and "come" not in words or "without" in words
+        wishing = not _WISHING.isdisjoint(clause.tags) or not {
+            "one",
+            "something",
+            "that",
+            "which",
+        }.isdisjoint(words[2:])
+        wishing |= ("with" in words and "come" not in words) or "without" in words
         return clause.question and not wishing and self.situation.has_entity
 
     def _carry_over(self, clause: Clause, bound: Sequence[Binding]) -> None:
@@ -134,6 +142,8 @@ class UserTurn:
     def _request(self, clause: Clause, bound: Sequence[Binding]) -> None:
         tags = clause.tags
         asks = clause.question or "ask" in tags
+        if not asks and any(clause.key(each.end) == "for" for each in clause.tagged("thank")):
+            return
         pointed = "wh" in tags or (asks and not bound and "want" not in tags)
         for slot in bare_slots(clause, self.situation, bound, VERB if pointed else NOUN):
             if not slot.is_input or self._asks_for(clause, slot, asks, bool(bound)):
@@ -192,7 +202,7 @@ class UserTurn:
                 self._wanted.append(task)
         elif (
             "other" in tags
-            and "Other" not in clause.parts[3:]
+            and not any(x.value.lower() == "other" for x in bound)
             and situation.offered
             and (clause.question or _CLOSING.isdisjoint(tags))
         ):
@@ -204,6 +214,8 @@ class UserTurn:
 
     def acts(self) -> list[Act]:
         situation, service, acts = self.situation, self.service, self._acts
+        if self._content and not (acts or self._wanted or self._answer):
+            self._answer = "yes"  # "that sounds good"
         if self._indifferent or self._answer:
             given = {act.slot for act in acts if act.intent == Intent.INFORM}
             for slot in dict.fromkeys(name for name in situation.asked if name not in given):
@@ -221,7 +233,7 @@ class UserTurn:
         intent = Intent.AFFIRM if self._answer == "yes" else Intent.NEGATE
         put = {act.slot: act.value for act in situation.prompted(Intent.CONFIRM)}
         last = situation.prompt[-1].intent if situation.prompt else None
-        if last == Intent.REQUEST and self._answer == "yes" or last == Intent.SELECT:
+        if (last == Intent.REQUEST and self._answer == "yes") or last == Intent.SELECT:
             put = {}
         answered = False
         for act in acts:
@@ -252,6 +264,4 @@ def _yes_or_no(clause: Clause) -> str:
             break
         if "no" in tags or "yes" in tags:
             return "no" if "no" in tags else "yes"
-        if "fine" in tags and clause.end - clause.start < 6 and "thank" not in clause.tags:
-            return "yes"
     return ""

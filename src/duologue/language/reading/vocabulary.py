@@ -126,7 +126,7 @@ class Vocabulary:
         self._values.append((service, slot.name, others | exact, False))
         if len(values) <= FEW and (slot.is_name or (slot.is_detail and slot.kind == Kind.TEXT)):
             self._values.append((service, slot.name, _beginnings(values), True))
-        self._texts += [lines, *said]
+        self._texts += [lines, *said] if slot.is_input or len(values) <= FEW else []
         self.unbroken |= inner_stops(lines)
 
     def _step(self, key: str) -> tuple[Meaning | None, bool]:
@@ -184,6 +184,12 @@ class Vocabulary:
             groups.setdefault((word[0], len(word)), []).append(word)
         return groups
 
+    @cached_property
+    def _by_ending(self) -> dict[str, str]:
+        """A slip in the first letter is allowed for only in a long word of a short list."""
+        words = self.words if len(self.words) < 2 * FEW else ()
+        return {word[1:]: word for word in sorted(words) if len(word) > 5}
+
     def corrected(self, word: str, shortest: int) -> str:
         """The known word that this one misspells, or else itself."""
         if not shortest <= len(word) < 30 or word in COMMON:
@@ -198,7 +204,7 @@ class Vocabulary:
         lengths = range(len(word) + slips, max(len(word) - slips, min(len(word), 5)) - 1, -1)
         alike = [each for length in lengths for each in self._by_initial.get((word[0], length), ())]
         found = process.extractOne(word, alike, scorer=OSA.distance, score_cutoff=slips)
-        return found[0] if found else word
+        return found[0] if found else self._by_ending.get(word[1:], word)
 
 
 def _service_phrases(service: ServiceProfile) -> Iterator[tuple[str, float]]:
