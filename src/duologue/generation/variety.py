@@ -63,7 +63,7 @@ def diversity(
 
 def _sample(source: PathLike, n: int, random: Random) -> list[Dialogue]:
     files: list[Path | None] = [Path(source)]
-    if Path(source).is_dir():
+    if Path(source).is_dir() or Path(source).suffix.lower() in (".yaml", ".yml"):
         domain = load_domain(source)
         files = [split_file(domain, split) for split in ("train", "val")]
     for file in filter(None, files):
