@@ -93,8 +93,8 @@ def test_misheard_answers_are_asked_again(tmp_path):
 
 
 def test_a_learned_policy_beats_asking_at_random(tmp_path):
-    domain, settings = creatures(tmp_path), {"dialogues": 128, "entropy": 0.003}
-    options = {"turns": 130_000, "threads": 1, "settings": settings, "evaluate": False}
+    domain, settings = creatures(tmp_path), {"dialogues": 128, "entropy": 0.03, "horizon": 8}
+    options = {"turns": 90_000, "threads": 1, "settings": settings, "evaluate": False}
     systems = [duologue.train("ppo", domain, tmp_path / "run", **options).out]
     learned, at_random = duologue.crossplay(domain, systems=[*systems, AT_RANDOM]).cells
     assert learned.success > 0.95 and learned.mean_turns < at_random.mean_turns - 0.3

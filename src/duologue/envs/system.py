@@ -127,7 +127,7 @@ class DialogueVectorEnv(VectorEnv[Any, Any, Any]):
 
     def _endings(self, feedback: Feedback) -> Info:
         def spread(**columns: NDArray[Any]) -> Info:
-            info = {}
+            info: Info = {}
             for name, values in columns.items():
                 column = np.full(self.num_envs, None).astype(values.dtype, copy=False)
                 column[feedback.ended] = values

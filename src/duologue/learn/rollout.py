@@ -75,6 +75,8 @@ class Dialogues:
         """Play on until every row waits for the learner again."""
         numbers, before = self._numbers, self.insights[:, 0]
         if self._account:
+            for arena in self.arenas:
+                arena.prompt(arena.systems)  # a reply of words alone has no acts until it is read
             self._account.note_replies()
         self._begin_turn()
         ends = [new != old for new, old in zip(self._numbers, numbers, strict=True)]
@@ -103,7 +105,8 @@ class Dialogues:
             reward = self._account.pay(np.flatnonzero(self._playing), ended, reward, transcripts)
         if not self._judge_weight:
             outcome, cause = np.full_like(outcome, UNDECIDED), np.full_like(cause, NOTHING)
-        return Feedback(reward, (after - before) * self._judge_weight, ended, outcome, cause)
+        progress = (after - before) * np.float32(self._judge_weight)
+        return Feedback(reward, progress, ended, outcome, cause)
 
     def take_tally(self) -> Step:
         tally, self._tally = self._tally, Step()

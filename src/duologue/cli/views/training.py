@@ -6,7 +6,7 @@ from rich.console import RenderableType
 
 from duologue.cli.terminal import text
 from duologue.cli.views import shows
-from duologue.cli.views.layout import Blocks, grid
+from duologue.cli.views.layout import Blocks, Row, dim, grid
 from duologue.cli.views.scores import score_blocks
 from duologue.evaluate.report import wording
 
@@ -45,12 +45,12 @@ def _training(result: "Training") -> Blocks:
 
 def _stages(result: "Training") -> RenderableType:
     stages = result.stages.values()
-    paid = [
+    paid: list[Row] = [
         [(name, "dim"), *(f"{stage.rewards[name]:.1f}" for stage in stages)]
         for name in result.stages["end"].rewards
     ]
-    success = [("true success", "bold"), *(wording.percent(stage.success) for stage in stages)]
-    return grid([["", *((name, "dim") for name in result.stages)], *paid, success])
+    success: Row = [("true success", "bold"), *(wording.percent(stage.success) for stage in stages)]
+    return grid([dim(["", *result.stages]), *paid, success])
 
 
 def trained(result: "Training") -> RenderableType:

@@ -90,8 +90,8 @@ class Ensemble(nn.Module):
     def reward(self, turns: Floats) -> Floats:
         return (self(turns) @ self.scales).numpy(force=True)
 
-    def fit(self, labels: Labels, random: np.random.Generator, steps: int = _FIT_STEPS) -> None:
-        for _ in range(steps):
+    def fit(self, labels: Labels, random: np.random.Generator, steps: int = 0) -> None:
+        for _ in range(steps or max(_FIT_STEPS, len(labels) // 2)):
             batch = labels[random.integers(len(labels), size=_BATCH)]
             first, second = self.returns(batch.episodes).view(-1, 2, MEMBERS).unbind(1)
             chances = (1 - _CARELESS) * (first - second).sigmoid() + _CARELESS / 2

@@ -23,7 +23,6 @@ _CANDIDATES = 10
 """Pairs weighed for each that is asked about."""
 _FEWEST = 32
 """Dialogues to choose pairs among."""
-_STEPS_A_LABEL = 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +41,8 @@ class Preferences(Learned):
         ensemble = Ensemble(setup.device)
         super().__init__(setup, settings, ensemble, ensemble.optimiser)
         choices = list(read_choices(source)) if source else []
-        self.labels = Labels.chosen(setup.catalogs[0], choices, self.random)
+        resampler = np.random.default_rng(setup.conditions.seed)  # the same when a run resumes
+        self.labels = Labels.chosen(setup.catalogs[0], choices, resampler)
         self.given, self.figures = len(self.labels), dict[str, float]()
         if self.given:
             setup.sources.append(f"{Path(source).name} ({self.given:,} choices)")
@@ -55,7 +55,7 @@ class Preferences(Learned):
                 "preferences needs choices: give preferences:FILE, or preferences:simulated=1000"
             )
         self.played: list[Episodes] = []
-        self.merits: list[Floats] = []
+        self.merits: list[np.ndarray] = []
         """The simulated person prefers a pass to a failure, and the shorter of two passes."""
 
     def pay(self, exchange: Exchange) -> Floats:
@@ -70,7 +70,7 @@ class Preferences(Learned):
         due = self.given + allowed - len(self.labels)
         if due > 0 and sum(map(len, self.played)) >= _FEWEST:
             self.labels += (answers := self.ask(due))
-            self.network.fit(self.labels, self.random, _STEPS_A_LABEL * len(answers))
+            self.network.fit(self.labels, self.random, steps=len(answers))
             self.figures = self.network.calibrate(self.labels)
         return self.figures | {"choices": len(self.labels)}
 

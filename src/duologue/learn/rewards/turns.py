@@ -21,6 +21,7 @@ from duologue.engine.observing import Observation, observe, recorded_moves
 from duologue.engine.players import Side
 from duologue.engine.records import Ints
 from duologue.engine.rehearsal import rehearse
+from duologue.errors import InputError
 from duologue.learn.rollout import Floats
 from duologue.learn.supervised import turns_of
 
@@ -88,6 +89,8 @@ class Episodes:
 
     @classmethod
     def recorded(cls, catalog: Catalog, dialogues: Sequence[Dialogue]) -> "Episodes":
+        if not catalog.domain.flows:
+            raise InputError(f"a learned reward reads acts, and {catalog.domain.name} has no tasks")
         # The engine seats a user with a goal, though no feature comes of it.
         service, task = next(iter(catalog.domain.flows))[0]
         any_goal = Goal((GoalTask(service, task),))
