@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from duologue.agents.challenge.user import Challenger
 from duologue.agents.end_to_end.atlas import Atlas
 from duologue.agents.registry import Agent, AgentSpec, Hardware, Role, load_agent
 from duologue.agents.remote.player import BotPlayer
@@ -28,6 +29,7 @@ from duologue.engine.given import prepare_goals
 from duologue.engine.noise import ERROR_MIX
 from duologue.engine.runner import Runner, thread_count
 from duologue.errors import InputError
+from duologue.evaluate.challenge import Challenge
 from duologue.evaluate.grading import rescored, scorer_for
 from duologue.evaluate.groups import Personas
 from duologue.evaluate.journal import Journal
@@ -163,8 +165,13 @@ class Match:
     ) -> Simulation:
         tally, overlaps, labels = Tally(self.domain), self._overlaps, self.labels(user, system)
         bot = system.player if isinstance(system.player, BotPlayer) else None
-        closely = bool(bot or self.scorer or self._only or self._trials > 1)
-        runs = self._runs(user, system, record=closely or bool(examples or write))
+        challenge = None
+        if isinstance(user.player, Challenger):
+            has_writer = self._words.get("writer") != "built-in"
+            challenge = Challenge(user.player, self.conditions, has_writer)
+        closely = bool(bot or challenge or self.scorer or self._only or self._trials > 1)
+        conditions = challenge.conditions if challenge else self.conditions
+        runs = self._runs(conditions, user, system, record=closely or bool(examples or write))
         personas = Personas(self.conditions, user.player) if bot else None
         if bot and (self._only or journal):
             bot.wanted = set(self._only or range(self.n)) - set(journal.kept if journal else ())
@@ -173,7 +180,7 @@ class Match:
             for played in runs:
                 dialogues: Iterable[Dialogue] = played
                 if closely or played.notes:
-                    dialogues = list(self._finished(played, labels, personas, journal))
+                    dialogues = list(self._finished(played, labels, personas, challenge, journal))
                     tally.add_dialogues(dialogues)
                 else:
                     tally.add_played(played)
@@ -204,14 +211,16 @@ class Match:
         writer = getattr(self.conditions.channel, "writers", {}).get("user")
         return {x: getattr(writer, x) for x in ("attempts", "fallbacks") if hasattr(writer, x)}
 
-    def _runs(self, user: Agent, system: Agent, record: bool) -> Iterator[Played]:
+    def _runs(
+        self, conditions: Conditions, user: Agent, system: Agent, record: bool
+    ) -> Iterator[Played]:
         """The first runner is made now, since that loads what the clock should leave out."""
         spans = [(0, self.n)]
         if self._only and not isinstance(system.player, BotPlayer):
             spans = [(number, number + 1) for number in sorted(self._only)]
         threads = 1 if self._only else self.threads
         runners = (
-            Runner(self.conditions, user.player, system.player, stop, threads, record, start)
+            Runner(conditions, user.player, system.player, stop, threads, record, start)
             for start, stop in spans
         )
         return chain(next(runners), chain.from_iterable(runners))
@@ -221,6 +230,7 @@ class Match:
         played: Played,
         labels: dict[str, Any],
         personas: Personas | None,
+        challenge: Challenge | None,
         journal: Journal | None,
     ) -> Iterator[Dialogue]:
         for index, number in enumerate(played.results["number"].tolist()):
@@ -235,6 +245,10 @@ class Match:
                 dialogue.meta["goal_number"] = number % (self.n // self._trials)
             if personas and personas.vary:
                 dialogue.meta.setdefault("groups", {})["persona"] = personas.of(number)
+            if challenge:
+                dialogue.meta.setdefault("groups", {})["challenge"] = challenge.group(
+                    number, dialogue
+                )
             if self.scorer:
                 (dialogue,) = rescored([dialogue], self.scorer)
             if journal:

@@ -11,6 +11,7 @@ from duologue.domain.dialogues import Dialogue
 from duologue.domain.jsonl import dialogue_writer
 from duologue.domain.schema import Domain
 from duologue.errors import InputError
+from duologue.evaluate.challenge import challenge_user
 from duologue.evaluate.comparison import differences, pooled
 from duologue.evaluate.earlier import Pairing, SavedRun
 from duologue.evaluate.journal import open_journal
@@ -32,6 +33,7 @@ def simulate(
     n: int | None = None,
     *,
     goals: Goals | None = None,
+    challenge: str | Sequence[str] = (),
     trials: int = 1,
     replay: PathLike | None = None,
     baseline: PathLike | None = None,
@@ -59,10 +61,14 @@ def simulate(
     `n` defaults to the number of given goals, which repeat if it is larger, or else to 1,000
     (100 with a remote bot).
     `replay` plays a saved run's failures again, and `baseline` is a saved run to compare with.
+    With `challenge`, the user takes those patterns in turn, and each gets a score.
     With `text`, acts pass as words, and `noise` is the rate of word `errors`.
     With `examples`, or a report, the result keeps a few transcripts of each kind.
     """
     free_outputs(save, report, junit, force=force)
+    if challenge:
+        user, needs_words = challenge_user(challenge, user)
+        text = text or needs_words
     before, failed = (SavedRun(file) if file else None for file in (baseline, replay))
     if failed:
         if goals is not None or trials != 1:
@@ -72,7 +78,7 @@ def simulate(
         text = text or bool(words)
         errors = "speech" if (errors, words.get("errors")) == ("typing", "speech") else errors
         # Only a persona is taken from the file: another name might be code to run.
-        if user == "agenda" and failed.noted("user", "").startswith("agenda:"):
+        if user == "agenda" and failed.noted("user", "").startswith(("agenda:", "challenge:")):
             user = failed.noted("user", "")
     elif before:
         seed = seed or before.noted("seed", 0)

@@ -46,6 +46,8 @@ def generate(
     service: list[str] | None = None,
     flow: list[str] | None = None,
     cover: Annotated[list[str] | None, Parameter(metavar="NAME=SHARE")] = None,
+    challenge: Annotated[list[str] | None, Parameter(metavar="PATTERN")] = None,
+    train_on_patterns: bool = False,
     keep_failures: bool = False,
     noise: o.Noise = 0.0,
     writer: o.Writer = None,
@@ -63,6 +65,9 @@ def generate(
         service: Keep to goals within this service. May be repeated.
         flow: Play this list of tasks, such as `hotel.book,taxi.book`. May be repeated.
         cover: At least this share have a service, task or intent. May be repeated.
+        challenge: A pattern, such as `audit-more`, or `all`. With `--split`, only test has it.
+            May be repeated.
+        train_on_patterns: Put the patterns in train and val too, with their own goals.
         keep_failures: Keep the dialogues that do not pass, too.
     """
     from duologue.agents.settings import split_pairs
@@ -80,6 +85,8 @@ def generate(
             services=service or (),
             flows=flow or (),
             cover={name: _number(x, "--cover") for name, x in split_pairs(cover or ()).items()},
+            challenge=challenge or (),
+            train_on_patterns=train_on_patterns,
             keep_failures=keep_failures,
             noise=noise,
             writer=writer,

@@ -23,6 +23,7 @@ def simulate(
     system: o.System = "rule",
     n: o.Count = None,
     goals: o.Goals = None,
+    challenge: Annotated[list[str] | None, Parameter(metavar="PATTERN")] = None,
     trials: int = 1,
     replay: _File = None,
     baseline: _File = None,
@@ -47,6 +48,7 @@ def simulate(
     """Play a user against a system, and judge the dialogues.
 
     Args:
+        challenge: Give a score for this pattern, such as `audit-more`, or `all`. May be repeated.
         trials: Play each goal this many times, for pass^k.
         replay: Play the failures of this saved run again. They must all pass now.
         baseline: Play this saved run's goals, and exit with 1 if success is significantly lower.
@@ -64,6 +66,7 @@ def simulate(
             system,
             n,
             goals=goals,
+            challenge=challenge or (),
             trials=trials,
             replay=replay,
             baseline=baseline,

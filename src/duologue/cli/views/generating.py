@@ -33,6 +33,7 @@ def _generation(result: "Generation") -> Blocks:
     )
     facts = {
         "splits": _counts(result.splits) if len(result.splits) > 1 else "",
+        **{f"{name} holds": _counts(counts) for name, counts in result.patterns.items()},
         "dropped": _counts(result.dropped),
         "coverage": ", ".join(f"{name} {percent(x)}" for name, x in result.coverage.items()),
     }

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     )
 
 
-_CAUSES_SHOWN, _GROUPS_SHOWN = 5, 6
+_CAUSES_SHOWN, _GROUPS_SHOWN = 5, 8
 _REWORDED = "{fallbacks:,} of {attempts:,} changed the meaning, and gave way to the template"
 
 
