@@ -27,7 +27,7 @@ from duologue.engine.moves import (
 )
 from duologue.engine.players import Side
 from duologue.engine.query import cell
-from duologue.engine.records import Ints, Rows
+from duologue.engine.records import Ints, Rows, blank
 from duologue.engine.speech import get
 from duologue.engine.views import SystemView
 from duologue.engine.world import Schema, World
@@ -42,7 +42,6 @@ _AGREES, _CLASHES = SLOT_FEATURES, SLOT_FEATURES + 1
 LAYOUT = Layout(DIALOGUE_FEATURES + _WHOLE, _WHOLE, _CLASHES + 1 + _EACH, _EACH)
 
 _DOUBTED = 0.5
-_CONFIRM_BELOW = rule.Settings().confirm_below
 _OTHER_MAIN_MOVE = 100
 """As a distance between replies, where each slot that differs counts one."""
 
@@ -58,6 +57,8 @@ class Repertoire:
         pairs = {pair for link in domain.links for pair in link.sources.items()}
         links = sorted((*numbers(target), *numbers(source)) for target, source in pairs)
         self._links, self._compound = np.array(links, np.int64).reshape(-1, 4), compound
+        self._habits = blank(rule.Habits)
+        self._habits.confirm_below = rule.Settings().confirm_below
         self._width = max(len(service.slots) for service in domain.services.values())
 
     def look(self, side: Side, rows: Ints) -> np.ndarray:
@@ -82,7 +83,7 @@ class Repertoire:
     def advice(self, side: Side, rows: Ints) -> Ints:
         """The actions nearest to what the rule system would say."""
         main, moves = np.zeros(len(rows), np.int64), np.zeros((len(rows), self._width), np.int64)
-        _advise(side.world.schema, side.views, rows, main, moves)
+        _advise(side.world, side.views, rows, self._habits, main, moves)
         return self.nearest(side, rows, main, moves)
 
 
@@ -201,10 +202,11 @@ def _spell_rows(
 
 
 @Kernel
-def _advise(schema: Schema, views: Rows[SystemView], rows: Ints, main: Ints, moves: Ints) -> None:
+def _advise(
+    world: World, views: Rows[SystemView], rows: Ints, habits: rule.Habits, main: Ints, moves: Ints
+) -> None:
     for index in range(len(rows)):
-        reply = rule.decide(schema, views[rows[index]], _CONFIRM_BELOW)
-        main[index] = _as_moves(reply, moves[index])
+        main[index] = _as_moves(rule.choose(world, views[rows[index]], habits), moves[index])
 
 
 @Kernel

@@ -54,13 +54,18 @@ Decision = tuple[int, int, int, int, int]
 @agent_kernel
 def speak(world: World, view: SystemView, memory: Bytes) -> bool:
     habits: Habits = memory.view(_HABITS)[0]
-    main, inform, request, confirm, select = decide(world.schema, view, habits.confirm_below)
+    main, inform, request, confirm, select = choose(world, view, habits)
+    perform(world, view, main, inform, request, confirm, select)
+    return True
+
+
+@helper
+def choose(world: World, view: SystemView, habits: Habits) -> Decision:
     if view.focus != NOTHING and not view.heard_intents >> BYE & 1:
         frame = view.frames[view.focus]
         if is_guessing(world.schema.services[frame.service], frame):
-            main, inform, request, confirm, select = _narrow_down(world, view, frame, habits)
-    perform(world, view, main, inform, request, confirm, select)
-    return True
+            return _narrow_down(world, view, frame, habits)
+    return decide(world.schema, view, habits.confirm_below)
 
 
 @helper

@@ -1,5 +1,6 @@
 """Deep Q-learning of a system (Li et al. 2017), double and dueling."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -48,7 +49,13 @@ class DQN(epochs.Epochs):
         if not self.saved:
             return super().warm_up()
         catalog, discount = self.setup.catalogs[0], self.settings.discount
-        self.recall(self.saved, *relive(catalog, self.saved, self.repertoire, discount))
+        turns, owners = relive(catalog, self.saved, self.repertoire, discount)
+        if len(owners) > self.settings.replay:
+            logging.getLogger("duologue").warning(
+                "Only the last %d turns of %s are learnt from; --set replay=%d holds them all.",
+                *(self.settings.replay, self.settings.real, len(owners)),
+            )
+        self.recall(self.saved, turns, owners)
         self.real_dialogues = len(self.saved)
         return self.digest(fresh=True)
 

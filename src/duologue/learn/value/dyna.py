@@ -17,15 +17,10 @@ from duologue.learn.on_policy import descend
 from duologue.learn.value import dqn
 from duologue.learn.value.epochs import KEPT_TURNS
 from duologue.learn.value.partners import RealUser, converse
+from duologue.learn.value.planning import ImaginedUser
 from duologue.learn.value.realism import Discriminator
 from duologue.learn.value.replay import Replay, Transitions, taken
-from duologue.learn.value.world import (
-    ImaginedUser,
-    Lessons,
-    WatchedUser,
-    lesson_loss,
-    saved_lessons,
-)
+from duologue.learn.value.world import Lessons, WatchedUser, lesson_loss, saved_lessons
 from duologue.nn.weights import arrays_of, load_arrays, load_optimiser, optimiser_arrays
 from duologue.runs.folder import Arrays, Run
 
