@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from duologue.domain.acts import Act, Intent, Role
 from duologue.domain.dialogues import Dialogue, Turn, Utterance
+from duologue.domain.goals import Goal
 from duologue.domain.schema import Domain
 from duologue.domain.verdicts import Outcome
 from duologue.engine.replay import regrade
@@ -101,7 +102,8 @@ def words_alone(dialogue: Dialogue, calls: bool = True) -> Dialogue:
         )
         for turn in dialogue.turns
     ]
-    return replace(dialogue, turns=turns, verdict=None, meta={"verified": calls})
+    goal = dialogue.goal or Goal(())  # one without a goal would not be read
+    return replace(dialogue, goal=goal, turns=turns, verdict=None, meta={"verified": calls})
 
 
 def _score(domain: Domain, pairs: list[tuple[Sequence[Act], Sequence[Act]]]) -> SideScore:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from duologue.language.reading.candidates import ENOUGH, Binding, candidates
-from duologue.language.reading.clauses import Clause
+from duologue.language.reading.candidates import candidates
+from duologue.language.reading.clauses import ENOUGH, Binding, Clause, in_order
 from duologue.language.reading.english import NOUN, VERB
 from duologue.language.reading.profiles import ServiceProfile, SlotProfile
 from duologue.language.reading.situation import Situation
@@ -45,7 +45,7 @@ def bind(clause: Clause, situation: Situation) -> list[Binding]:
         if best.score >= ENOUGH:
             taken.add(best.slot)
             bound.append(best)
-    return sorted(bound, key=lambda binding: binding.start)
+    return in_order(bound)
 
 
 def _expected(reading: Binding, situation: Situation, subject: str) -> float:

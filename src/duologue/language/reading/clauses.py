@@ -1,7 +1,7 @@
 """A sentence as clauses of mentions. Nothing in them depends on the dialogue."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Set
 from functools import lru_cache
 from typing import Any
 
@@ -9,8 +9,11 @@ from msgspec import Struct
 
 from duologue.language.reading.english import PLAIN
 from duologue.language.reading.literals import Literal
+from duologue.language.reading.profiles import SlotProfile
 from duologue.language.reading.vocabulary import Meaning
 
+ENOUGH, NEVER = 2.0, -9.0
+"""The score at which words count as a value, and one that no evidence can lift so far."""
 _QUESTION = re.compile(
     r"(?:(?:and|so|also|or|but|then|now|ok|okay|please|for|on|at|in|from|to|by) ){0,2}"
     r"(?:(?:what|which|where|when|who)(?! a | is more)|how|whats"
@@ -27,6 +30,17 @@ class Mention(Struct, gc=False):
     """Its tokens, as a slice."""
     meaning: Meaning
     literal: Literal | None = None
+
+
+class Binding(Struct, frozen=True, gc=False):
+    """Some tokens, read as a slot's value."""
+
+    start: int
+    end: int
+    slot: SlotProfile
+    value: str
+    score: float = ENOUGH
+    denied: bool = False
 
 
 class Clause(Struct, gc=False):
@@ -52,6 +66,21 @@ class Clause(Struct, gc=False):
     def words(self) -> list[str]:
         return self.keys[self.start : self.end]
 
+    def before(self, words: Mention | Binding) -> str:
+        return self.keys[words.start - 1] if words.start else ""
+
+    def after(self, words: Mention | Binding) -> str:
+        return self.keys[words.end] if words.end < len(self.keys) else ""
+
+    def says(self, words: Set[str]) -> bool:
+        return not words.isdisjoint(self.keys[self.start : self.end])
+
+    def has(self, *tags: str) -> bool:
+        return not self.tags.isdisjoint(tags)
+
+    def cueing(self, service: str, slot: str) -> Iterator[Mention]:
+        return (each for each in self.mentions if slot in each.meaning.slots.get(service, ()))
+
     def tagged(self, *tags: str) -> Iterator[Mention]:
         return (each for each in self.mentions if not each.meaning.tags.isdisjoint(tags))
 
@@ -64,6 +93,10 @@ class Clause(Struct, gc=False):
 
     def is_plain(self, start: int, end: int) -> bool:
         return all(key in PLAIN or (len(key) < 2 and key.isascii()) for key in self.keys[start:end])
+
+
+def in_order(bindings: Iterable[Binding]) -> list[Binding]:
+    return sorted(bindings, key=lambda binding: binding.start)
 
 
 @lru_cache(1 << 14)

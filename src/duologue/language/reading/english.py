@@ -27,6 +27,11 @@ def phrases(listed: str) -> Iterator[str]:
         yield from map("".join, product(*choices))
 
 
+def any_of(words: str) -> frozenset[str]:
+    """The keys of these words. A stop stands for any punctuation, or the sentence's edge."""
+    return frozenset(word.strip(".") for word in words.split())
+
+
 def forms(word: str) -> set[str]:
     """A word's regular inflections, among some that no one writes.
 

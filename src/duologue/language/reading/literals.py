@@ -62,7 +62,8 @@ _NUMBER = re.compile(
     rf"(?:(?P<before>{_CURRENCY}) ?)?(?:(?P<digits>\d{{1,13}}(?:[.,]\d{{1,6}}){{0,4}})(?!\d)"
     rf"|(?P<words>(?:{_WORD})\b(?:[ -](?:{_WORD}|hundred(?: and)?|thousand)\b){{0,6}}))"
     r"(?P<half> and a half)?(?: ?(?P<scale>k|thousand|million)\b)?"
-    rf"(?P<of>(?: stars)? ?(?:/|out of) ?(?:5|10|five|ten)\b(?:\.0)?)?(?: ?(?P<after>{_CURRENCY})(?!\d))?"
+    rf"(?P<of>(?: stars)? ?(?:/|out of) ?(?:5|10|five|ten)\b(?:\.0)?)?"
+    rf"(?: ?(?P<after>{_CURRENCY})(?!\d))?"
 )
 _SPAN = re.compile(
     r"(\d\d?(?:\.\d+)?) ?(?:hours?|hrs?|h)\b(?:,? (?:and )?(\d\d?) ?(?:minutes?|mins?|m)\b)?"
@@ -93,9 +94,9 @@ def literal_at(text: str, start: int) -> Literal | None:
             return Literal("time", start + len(name), (minute,))
     number = _NUMBER.match(text, start)
     end = number.end() if number else start
-    if (found := _PHONE.match(text, start)) and sum(map(str.isdigit, found[0])) >= 7:
-        if found.end() > end or found[0].startswith("0"):
-            return Literal("code", found.end())
+    found = _PHONE.match(text, start)
+    if found and sum(map(str.isdigit, found[0])) >= 7 and (found.end() > end or text[start] == "0"):
+        return Literal("code", found.end())
     if found := _SPAN.match(text, start):
         hours = float(found[1]) + int(found[2] or 0) / 60
         return Literal("number", found.end(), (hours,), "hours")

@@ -1,4 +1,4 @@
-"""The network that answers an utterance's questions: bags of hashed features, and one hidden layer."""
+"""The network that answers an utterance's questions, from bags of hashed features."""
 
 from collections.abc import Sequence
 from itertools import chain

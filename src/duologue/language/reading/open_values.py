@@ -8,8 +8,7 @@ from rapidfuzz import fuzz
 from duologue.domain.acts import UNKNOWN
 from duologue.domain.schema import Kind
 from duologue.domain.values import is_unknown, magnitude
-from duologue.language.reading.candidates import Binding
-from duologue.language.reading.clauses import Clause
+from duologue.language.reading.clauses import Binding, Clause
 from duologue.language.reading.english import COMMON, NOUN, VERB
 from duologue.language.reading.profiles import SlotProfile
 from duologue.language.reading.situation import Situation
@@ -89,9 +88,9 @@ def unknown_kind(clause: Clause, situation: Situation, bound: Sequence[Binding])
             cued = [name for name in cued if "food" in service.slots[name].concepts]
         for slot in map(service.slots.__getitem__, cued):
             many = len(slot.values) > 12  # a short list is likely to be complete
-            if many and slot.is_input and slot.kind == Kind.CATEGORY and slot.is_open:
-                if all(binding.slot is not slot for binding in bound):
-                    return Binding(start, start + 1, slot, word)
+            wished = slot.is_input and slot.kind == Kind.CATEGORY and slot.is_open
+            if many and wished and all(binding.slot is not slot for binding in bound):
+                return Binding(start, start + 1, slot, word)
     return None
 
 
@@ -126,16 +125,17 @@ def as_in_table(slot: SlotProfile, said: str, situation: Situation) -> str:
     return said
 
 
-def price_of_one(clause: Clause, slot: SlotProfile, said: str, situation: Situation) -> str:
+def price_of_one(clause: Clause, price: Binding, situation: Situation) -> str:
     """Where the sum for a whole party is given. A total that fits no price is no fact: empty."""
+    slot, said = price.slot, price.value
     size, total = magnitude(Kind.NUMBER, said), "total" in clause.tags
     if size is None or (size in slot.sizes and not total):
         return said
     for name, wish in situation.wishes.items():
         detail = situation.service.slots.get(name)
-        if detail and detail.is_detail and (count := magnitude(Kind.NUMBER, wish)):
-            if known := slot.sizes.get(round(size / count, 2)):
-                return known
+        count = magnitude(Kind.NUMBER, wish) if detail and detail.is_detail else None
+        if count and (known := slot.sizes.get(round(size / count, 2))):
+            return known
     return "" if total and size not in slot.sizes else said
 
 

@@ -1,22 +1,16 @@
-"""What the schema and the tables show of each slot: the words for it, and what its values are like."""
+"""What the schema and the tables show of each slot: its role, and what its values are like."""
 
 import re
 from datetime import date
 from functools import cached_property
-from itertools import takewhile
 
 import numpy as np
 
 from duologue.domain.schema import Kind, Match, Service, Slot
 from duologue.domain.values import format_magnitude, is_currency, magnitude, parse_number
 from duologue.language.reading.english import (
-    ALIKE,
     CONCEPTS,
-    HINT,
-    NOUN,
     PLAIN,
-    VERB,
-    forms,
     name_words,
 )
 from duologue.language.reading.literals import MONEY, Literal
@@ -25,7 +19,7 @@ from duologue.language.reading.text import squash, unaccented
 FEW = 5000
 """A slot with more values than this is not studied value by value."""
 _SAMPLE = 200
-_UNITS = (
+SAME_UNITS = (
     ("minutes", "minute", "mins", "min"),
     ("hours", "hour", "hrs", "hr"),
     ("km", "kilometres", "kilometers"),
@@ -36,9 +30,6 @@ _UNITS = (
     ("miles", "mile", "mi"),
     ("%", "percent"),
 )
-_VERBAL = ("leave", "arrive", "opens", "closes", "origin", "destination")
-"""A slot of these may be named by a verb or a preposition, which asks for nothing by itself."""
-_LEAD_INS = re.compile(r"^((the|a|an|whether|if|there|is|are|it|has|have|its) )+")
 
 
 def shape(text: str) -> str:
@@ -112,40 +103,6 @@ class SlotProfile:
             found -= {"id"}
         return {"name"} if self.is_name else found
 
-    def phrases(self, service_words: set[str]) -> dict[str, float]:
-        """The ways to speak of the slot, each with how surely it does."""
-        found: dict[str, float] = {}
-        named = name_words(re.sub(r"\(.*\)", "", self.name)) or name_words(self.name)
-        described = name_words(self.spec.description)
-        head = list(takewhile(lambda word: word not in ("of", "that", "to", "for"), described))
-        head = described if PLAIN.issuperset(head) and len(described) < 6 else head[:4]
-        for words, weight in ((described, HINT), (head, VERB), (named, VERB)):
-            content = [word for word in words if word not in PLAIN and word not in service_words]
-            if self.kind == Kind.YESNO and (words is named or len(content) == 1):
-                weight = NOUN
-            for word in content:
-                found |= dict.fromkeys(forms(word), weight)
-        if len(named) == 1 and named[0] not in PLAIN:
-            found[named[0].removesuffix("s")] = NOUN
-        own = [word for word in named if word not in service_words]
-        for words in (named, described, own, [word for word in named if word != "name"]):
-            if phrase := _LEAD_INS.sub("", " ".join(words)):
-                found[phrase] = NOUN
-        for concept in sorted(self.concepts):
-            for phrase, weight in CONCEPTS[concept].phrases.items():
-                verbal = concept in _VERBAL and len(named) == 1
-                kept = phrase in found and not verbal and phrase not in PLAIN
-                found[phrase] = max(weight, found[phrase]) if kept else weight
-        if named == ["time"] or (len(named) == 1 and not self.concepts):
-            found[named[0]] = NOUN
-        for group in ALIKE:
-            if len(group) == 2 and (weight := max(found.get(word, 0) for word in group)):
-                found |= dict.fromkeys(group, weight)
-        if self.unit and not self.money:
-            same = next((group for group in _UNITS if self.unit in group), (self.unit,))
-            found |= {unit: max(VERB, found.get(unit, 0)) for unit in same}
-        return found
-
     @cached_property
     def sizes(self) -> dict[float, str]:
         """The domain's own spelling of each amount, time or date."""
@@ -179,7 +136,7 @@ class SlotProfile:
         elif literal.kind == "number":
             if not self.numeric or (literal.unit == MONEY and not self.money):
                 return None
-            if literal.unit == "hours" and self.unit in _UNITS[0]:
+            if literal.unit == "hours" and self.unit in SAME_UNITS[0]:
                 sizes = (round(sizes[0] * 60),)
         elif literal.kind != self.kind:
             return None

@@ -160,7 +160,7 @@ def _grounded(
     text: str,
     parsed: list[Sentence],
 ) -> str:
-    """The value in the domain's spelling, if the text holds it. A model may not mend a false one."""
+    """The value in the domain's spelling, if the text holds it: a false one is not mended."""
     if is_dontcare(said) or is_unknown(said):
         return DONTCARE if is_dontcare(said) else UNKNOWN
     if slot.kind == Kind.YESNO:

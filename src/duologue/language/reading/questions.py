@@ -13,8 +13,8 @@ from msgspec import Struct
 from duologue.domain.acts import DONTCARE, UNKNOWN, Act, Intent, Role
 from duologue.domain.schema import Kind
 from duologue.language.context import Context
-from duologue.language.reading.candidates import Binding, candidates
-from duologue.language.reading.clauses import Clause
+from duologue.language.reading.candidates import candidates
+from duologue.language.reading.clauses import Binding, Clause
 from duologue.language.reading.english import COMMON
 from duologue.language.reading.profiles import ServiceProfile, SlotProfile
 from duologue.language.reading.rules import RuleReader, Sentence

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from duologue.domain.acts import UNKNOWN, Act, Intent
 from duologue.domain.schema import Kind
 from duologue.language.reading.binding import bare_slots
-from duologue.language.reading.candidates import GENERIC, Binding, candidates
-from duologue.language.reading.clauses import Clause, Mention
+from duologue.language.reading.candidates import generic_kinds
+from duologue.language.reading.clauses import Binding, Clause, Mention
 from duologue.language.reading.english import NOUN
 from duologue.language.reading.open_values import unknown_kind
 from duologue.language.reading.situation import Situation
@@ -23,7 +23,7 @@ _NOTHING = ("nothing", "none", "match", "matches", "results", "options")
 def gaps(clause: Clause, situation: Situation, bound: Sequence[Binding]) -> list[Act]:
     """The facts that it says it lacks. "There is no fee" says that something is free."""
     tags, service = clause.tags, situation.service
-    if not situation.has_entity or tags.isdisjoint(("unknown", "lack", "none", "full")):
+    if not situation.has_entity or not clause.has("unknown", "lack", "none", "full"):
         return []
     slots = [slot for slot in bare_slots(clause, situation, bound) if slot.column]
     if "unknown" not in tags:
@@ -33,7 +33,7 @@ def gaps(clause: Clause, situation: Situation, bound: Sequence[Binding]) -> list
         slots = [slot for slot in slots if slot.name in situation.asked or not slot.is_input]
     elif not slots and all(binding.slot.is_name for binding in bound):
         slots = [service.slots[name] for name in situation.asked if service.slots[name].column]
-    free = tags.isdisjoint(("unknown", "full")) and {"i", "we", "listed"}.isdisjoint(clause.words)
+    free = not clause.has("unknown", "full") and {"i", "we", "listed"}.isdisjoint(clause.words)
     return [
         situation.act(Intent.INFORM, slot.name, slot.free if free and slot.money else UNKNOWN)
         for slot in slots
@@ -52,7 +52,7 @@ def refusal(
         return []
     details = [each for each in bound if each.slot.is_detail]
     grounds = [each for each in bound if each.slot.column and each.slot.is_input]
-    acting = not tags.isdisjoint(("transact", "done"))
+    acting = clause.has("transact", "done")
     wanted = any(task in service.transactions for task in situation.wanted[-1:])
     about_search = not details and not acting and any(not each.slot.is_name for each in grounds)
     if not about_search and (situation.is_transacting or (wanted and (details or acting))):
@@ -71,25 +71,13 @@ def refusal(
         return []
     if stranger := unknown_kind(clause, situation, bound):
         grounds.append(stranger)
-    grounds += _generic_kinds(clause, situation, grounds)
+    taken = {each.slot for each in grounds}
+    grounds += [each for each in generic_kinds(clause, service) if each.slot not in taken][:1]
     grounds = [
         x for x in grounds if not x.slot.is_name or situation.wishes.get(x.slot.name) == x.value
     ]
     acts = [situation.act(Intent.NOOFFER, each.slot.name, each.value) for each in grounds]
     return acts or [situation.act(Intent.NOOFFER)]
-
-
-def _generic_kinds(clause: Clause, situation: Situation, grounds: list[Binding]) -> list[Binding]:
-    """Where a kind has the service's own name, "none of those" may be said of that kind alone."""
-    taken = {each.slot for each in grounds}
-    return [
-        best
-        for best, *_ in candidates(clause, situation.service, "system")
-        if best.slot not in taken
-        and best.score == GENERIC
-        and best.slot.column
-        and not best.slot.numeric
-    ][:1]
 
 
 def _refuses(clause: Clause, situation: Situation, bound: Sequence[Binding], named: bool) -> bool:
@@ -104,12 +92,12 @@ def _refuses(clause: Clause, situation: Situation, bound: Sequence[Binding], nam
     details = any(each.slot.is_detail for each in bound)
     if not details and _denies_feature(denial, bound, things):
         return False
-    acting = not tags.isdisjoint(("transact", "done"))
+    acting = clause.has("transact", "done")
     if "lack" in own or "full" in own:
         return not named or acting or details or ("lack" in own and things and bool(bound))
     if "none" in own and (things or any(each.start == denial.end for each in bound)):
         return not named
-    if acting and tags.isdisjoint(("ask", "want")):
+    if acting and not clause.has("ask", "want"):
         return "sorry" in tags or situation.is_transacting
     if details and not _UNABLE.isdisjoint(words):
         return situation.is_transacting
@@ -121,11 +109,12 @@ def _refuses(clause: Clause, situation: Situation, bound: Sequence[Binding], nam
 def _only_apologises(clause: Clause, situation: Situation, bound: Sequence[Binding]) -> bool:
     """Bad news in unknown words, in answer to a search or a transaction, is a refusal."""
     apology = next(clause.tagged("sorry"), None)
-    if apology is None or not clause.tags.isdisjoint(("ask", "sole", "exists", "offering")):
+    if apology is None or clause.has("ask", "sole", "exists", "offering"):
         return False
     if any(situation.wishes.get(each.slot.name) != each.value for each in bound):
         return False
-    says_more = sum(map(bool, clause.keys[apology.end : clause.end])) > 2
+    news = list(filter(None, clause.keys[apology.end : clause.end]))
+    says_more = len(news) > 2 and "i" not in news and "my" not in news
     return says_more and (situation.is_searching or situation.is_transacting)
 
 

@@ -25,7 +25,7 @@ _PLEASANT = frozenset(
     ("nicety", "fine", "yes", "no", "sorry", "greet", "thank", "welcome", "bye", "finished")
 )
 _FACTS = frozenset((Intent.INFORM, Intent.OFFER))
-_TURNS = {"user": UserTurn, "system": SystemTurn}
+_TURNS: dict[Role, type[UserTurn | SystemTurn]] = {"user": UserTurn, "system": SystemTurn}
 _COURTESY = {intent: Act(intent) for intent in Intent}
 
 
@@ -164,17 +164,19 @@ def _is_open_question(clause: Clause) -> bool:
 
 
 def _otherwise(speaker: Role, parsed: list[Sentence]) -> list[Act]:
-    """Pleasantries mean nothing. A system's question in everyday words invites the user to go on."""
+    """Pleasantries mean nothing. A system's question in everyday words invites more."""
     if speaker == "system" and any(_is_open_question(each.clauses[-1]) for each in parsed):
         return [_COURTESY[Intent.REQMORE]]
-    for sentence in parsed:
-        first = sentence.clauses[0]
-        familiar = all(clause.is_familiar for clause in sentence.clauses)
-        if first.is_plain(0, len(first.keys)) or (
-            familiar and ("maybe" in sentence.tags or "yet" in first.keys)
-        ):
-            if any(first.keys) or len(parsed) > 1:
-                continue
-        if _PLEASANT.isdisjoint(sentence.tags):
-            return [_COURTESY[Intent.UNCLEAR]]
+    worded = [sentence for sentence in parsed if any(sentence.clauses[0].keys)]
+    if parsed and not (worded and all(map(_is_idle, worded))):
+        return [_COURTESY[Intent.UNCLEAR]]
     return []
+
+
+def _is_idle(sentence: Sentence) -> bool:
+    """Whether it is a pleasantry, is all in plain words, or speaks of what has yet to happen."""
+    first = sentence.clauses[0]
+    if not _PLEASANT.isdisjoint(sentence.tags) or first.is_plain(0, len(first.keys)):
+        return True
+    pending = "maybe" in sentence.tags or "yet" in first.keys
+    return pending and all(clause.is_familiar for clause in sentence.clauses)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from duologue.domain.acts import Role
 from duologue.language.reading.clauses import Clause, Mention, divide
-from duologue.language.reading.english import PLAIN
+from duologue.language.reading.english import PLAIN, any_of
 from duologue.language.reading.literals import STARTERS, literal_at
 from duologue.language.reading.text import TOKEN, squash
 from duologue.language.reading.vocabulary import CACHED, Meaning, Vocabulary
@@ -24,26 +24,10 @@ _LONGEST_PHRASE = 80
 _DEAD_ENDS = 2000
 _OVERRULING = frozenset(("dontcare", "unknown", "nicety", "full"))
 """These undo the cue that they start in, as "no idea" does "I have no"."""
-_AFTER_AN_ANSWER = frozenset(
-    (
-        "",
-        "thanks",
-        "thank",
-        "i",
-        "that",
-        "not",
-        "it",
-        "just",
-        "the",
-        "they",
-        "there",
-        "but",
-        "sorry",
-    )
-)
-_BEFORE_A_QUESTION = frozenset(
-    "me us know and or ask also to from for on at in so but wondering out specify sure then okay "  # noqa: SIM905
-    "ok now about care mind matter of by confirm".split()
+_AFTER_AN_ANSWER = any_of(". thanks thank i that not it just the they there but sorry")
+_BEFORE_A_QUESTION = any_of(
+    "me us know and or ask also to from for on at in so but wondering out specify sure then okay "
+    "ok now about care mind matter of by confirm"
 )
 
 
@@ -75,32 +59,26 @@ class Scanner:
         words = list(map(self._word, parts[1::2]))
         keys = [word[0] for word in words]
         coded = "@" in sentence or ("-" in sentence and _HYPHENATED.search(sentence))
-        mentions, starts, lowered, reached = [], [], "", 0
+        mentions: list[Mention] = []
+        starts: list[int] = []
+        lowered, reached = "", 0
         for place, (word, following) in enumerate(zip(words, [*keys[1:], "\n"], strict=False)):
             key, meaning, goes_on, may_be_literal, ambiguous, dead_ends = word
             goes_on = goes_on and following not in dead_ends
             if not (meaning or goes_on or may_be_literal or coded):
                 continue
-            # Another phrase may start within a cue and go further.
-            inside = place < reached
+            inside, end, literal = place < reached, place + 1, None
             if inside and (mentions[-1].literal or mentions[-1].meaning.values or not key):
                 continue
-            end, literal = place + 1, None
             if goes_on and following and not any(self._vocabulary.step(key + following)):
-                if len(dead_ends) < _DEAD_ENDS:
-                    dead_ends.add(following)
+                dead_ends.update([following] * (len(dead_ends) < _DEAD_ENDS))
             elif goes_on:
                 meaning, end = self._longest(parts, keys, place, meaning)
-            if inside:
+            if inside:  # a phrase may start within a cue and go further
                 titled = meaning and meaning.values and parts[2 * place + 1].istitle()
-                if end < reached or (end == reached and not titled):
+                if not meaning or end < reached or (end == reached and not titled):
                     continue
-                if meaning and (meaning.values or not _OVERRULING.isdisjoint(meaning.tags)):
-                    first = mentions.pop().start
-                    if alone := words[first].meaning:
-                        mentions.append(Mention(first, first + 1, alone))
-                else:
-                    mentions[-1].end = place
+                _give_way(mentions, words[mentions[-1].start].meaning, meaning, place)
             if may_be_literal or (coded and _starts_code(parts, place)):
                 if not starts:
                     starts, lowered = list(accumulate(map(len, parts)))[::2], _lowered(sentence)
@@ -110,7 +88,7 @@ class Scanner:
                         meaning, end = _LITERAL, literal_end
                     elif literal_end < end:
                         literal = None
-            if meaning and meaning.slots and parts[2 * end + 1 : 2 * end + 2] == ["("]:
+            if meaning and meaning.slots and end < len(keys) and parts[2 * end + 1] == "(":
                 end += _unit_length(parts[2 * end + 1 : 2 * end + 8 : 2])
             if meaning and ambiguous and end == place + 1:
                 meaning = _in_place(meaning, keys, place)
@@ -129,14 +107,21 @@ class Scanner:
                 continue
             key += keys[place]
             found, goes_on = step(key)
-            if found and (not marks or _may_hold(found, key, marks)):
-                if not (found.values or found.plural) or _is_meant(
-                    found, parts, keys, start, place
-                ):
-                    meaning, end = found, place + 1
+            fits = found and (not marks or _may_hold(found, key, marks))
+            if found and fits and _is_meant(found, parts, keys, start, place):
+                meaning, end = found, place + 1
             if not goes_on:
                 break
         return meaning, end
+
+
+def _give_way(mentions: list[Mention], alone: Meaning | None, later: Meaning, place: int) -> None:
+    """End the last cue where a later phrase starts. If that undoes it, its first word is left."""
+    if later.values or not _OVERRULING.isdisjoint(later.tags):
+        start = mentions.pop().start
+        mentions += [Mention(start, start + 1, alone)] if alone else []
+    else:
+        mentions[-1].end = place
 
 
 def _lowered(text: str) -> str:
@@ -171,20 +156,19 @@ def _is_meant(meaning: Meaning, parts: list[str], keys: list[str], first: int, l
     """A possessive is no plural, and a title made of everyday words needs its capitals."""
     if meaning.plural and keys[last] == "s":
         return False
-    if PLAIN.issuperset(keys[first : last + 1]) and all(map(str.isalpha, _spellings(meaning))):
+    if not meaning.values:
+        return True
+    spellings, capitals = _spellings(meaning), not parts[2 * last + 1].islower()
+    if PLAIN.issuperset(keys[first : last + 1]) and all(map(str.isalpha, spellings)):
         return bool(meaning.tags or meaning.slots or meaning.services)  # "be an" is no bean
-    capitals = not parts[2 * last + 1].islower()
-    if capitals and keys[first] in PLAIN and parts[2 * first + 1].islower():
-        if any(
-            each.istitle() < each[0].isupper() and each[1:].islower()
-            for each in _spellings(meaning)
-        ):
-            return False  # "I would like New" is not "Like new"
+    reversed_case = capitals and keys[first] in PLAIN and parts[2 * first + 1].islower()
+    if reversed_case and any(x[0].isupper() and x[1:].islower() and " " in x for x in spellings):
+        return False  # "I would like New" is not "Like new"
     return capitals or not meaning.everyday or bool(meaning.tags or meaning.slots)
 
 
 def _in_place(meaning: Meaning, keys: list[str], place: int) -> Meaning | None:
-    """ "No" before a noun is no answer, and "which" after one asks nothing."""
+    """Before a noun "no" is no answer, and after one "which" asks nothing."""
     before, after = keys[place - 1] if place else "so", "".join(keys[place + 1 : place + 2])
     if keys[place] == "no":
         return meaning if after in _AFTER_AN_ANSWER else replace(meaning, tags={"not", "none"})

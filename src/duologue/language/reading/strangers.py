@@ -6,17 +6,16 @@ from collections.abc import Iterator
 from rapidfuzz import fuzz, process
 
 from duologue.domain.schema import Kind
-from duologue.language.reading.candidates import Binding
-from duologue.language.reading.clauses import Clause
-from duologue.language.reading.english import COMMON, PLAIN, STREETS
+from duologue.language.reading.clauses import Binding, Clause, in_order
+from duologue.language.reading.english import COMMON, PLAIN, STREETS, any_of
 from duologue.language.reading.profiles import FEW, SlotProfile
 from duologue.language.reading.situation import Situation
 from duologue.language.reading.text import squash, unaccented
 
 _LONGEST = 10
 _JOINERS = ("s", "of", "the")
-_AFTER_A_NAME = frozenset(
-    "is has serves offers fits matches would might meets seems s looks sounds should".split()  # noqa: SIM905
+_AFTER_A_NAME = any_of(
+    "is s has serves offers fits matches meets seems looks sounds would might should"
 )
 _BEFORE_A_PLACE = ("near", "in", "to", "by", "from", "of", "opposite", "on", "using", "overlooking")
 
@@ -45,7 +44,7 @@ def with_strangers(clause: Clause, situation: Situation, bound: list[Binding]) -
             stranger = Binding(start, end, slot, known or said)
         else:
             continue
-        bound = sorted([*others, stranger], key=lambda binding: binding.start)
+        bound = in_order([*others, stranger])
     return bound
 
 

@@ -35,7 +35,7 @@ _DENYING = frozenset(("not", "no", "full", "lack"))
 def cues_before(
     clause: Clause, place: int, service: str, slots: Collection[str], floor: int
 ) -> dict[str, float]:
-    """The evidence for each of these slots in the mentions back to `floor`. The nearest counts most."""
+    """The evidence for these slots in the mentions back to `floor`. The nearest counts most."""
     start, cues, fading = clause.mentions[place].start, dict[str, float](), 1.0
     for earlier in reversed(clause.mentions[max(floor, place - 8) : place]):
         distance, decided = start - earlier.end, False

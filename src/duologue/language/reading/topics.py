@@ -41,7 +41,8 @@ def evidence(clauses: Sequence[Clause], services: Mapping[str, ServiceProfile]) 
                         1.0 if placed or clause.key(mention.start - 2) == "leave" else 3.0
                     )
                 else:
-                    gains[service] = _VALUE if named else _SERVICE
+                    numbered = clause.keys[mention.end - 1][-1].isdigit()
+                    gains[service] = 3 * _NAME if numbered else _VALUE if named else _SERVICE
             named = named or _SERVICE in gains.values()
             for service, gain in gains.items():
                 scores[service] = scores.get(service, 0) + gain
@@ -60,7 +61,7 @@ def _value_weight(
         placed = {"from", "to", "between", "and", "leave", "leaving"} & set(
             clause.keys[max(mention.start - 2, 0) : mention.start]
         )
-        weight = _VALUE if meaning.partial else _NAME
+        weight = _VALUE if meaning.partial or len(meaning.values) > 3 else _NAME
         return weight if not slot.is_detail else weight - (0.1 if placed else 2.4)
     return _VALUE if len(slots) == 1 else 2.0
 

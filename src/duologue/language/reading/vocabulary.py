@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
@@ -13,13 +12,13 @@ from rapidfuzz.distance import OSA
 from duologue.domain.schema import Domain, Kind
 from duologue.language.reading import english
 from duologue.language.reading.english import COMMON, HINT, NOUN, PLAIN, VERB, forms, name_words
+from duologue.language.reading.labels import PROPER, service_phrases, slot_phrases
 from duologue.language.reading.profiles import FEW, ServiceProfile, SlotProfile
 from duologue.language.reading.text import inner_stops, squash, unaccented
 
 CACHED = 1 << 16
 _EVERYDAY = PLAIN | {"day", "night"}
 _ARTICLE = re.compile(r"^the (?=\S)", re.IGNORECASE | re.MULTILINE)
-_PROPER = re.compile(r"(?<=\w )[A-Z]\w+")
 _WORDS = re.compile(r"[^\W\d_]{2,}")
 
 
@@ -49,12 +48,17 @@ class Meaning:
     pointers: dict[str, float] = field(default_factory=dict)
     """How far its slots point at their service."""
 
+    def is_thing(self, service: str) -> bool:
+        """Whether it speaks of the service's entities, as "options" or "museums" does."""
+        kinds = self.plural and service in self.values
+        return kinds or "thing" in self.tags or self.services.get(service) == NOUN
+
 
 class Vocabulary:
     """A trie that is never built: keys are sorted, and each step that text takes is remembered."""
 
     def __init__(self, domain: Domain) -> None:
-        self._background = frozenset(map(squash, _PROPER.findall(domain.description)))
+        self._background = frozenset(map(squash, PROPER.findall(domain.description)))
         self.services = {
             name: ServiceProfile(each, self._background) for name, each in domain.services.items()
         }
@@ -76,7 +80,7 @@ class Vocabulary:
 
     def _add_service(self, service: ServiceProfile) -> None:
         name, nouns = service.name, service.words
-        for phrase, weight in _service_phrases(service):
+        for phrase, weight in service_phrases(service):
             services = self._cue(phrase).services
             services[name] = max(weight, services.get(name, 0))
         for task in service.spec.tasks.values():
@@ -89,7 +93,7 @@ class Vocabulary:
                     cue.tasks.setdefault(name, {})[task.name] = NOUN
                     cue.tags.add("done" if form.endswith("ed") else "transact")
         for slot in service.slots.values():
-            for phrase, weight in slot.phrases(nouns).items():
+            for phrase, weight in slot_phrases(slot, nouns).items():
                 cue = self._cue(phrase)
                 slots = cue.slots.setdefault(name, {})
                 slots[slot.name] = max(weight, slots.get(slot.name, 0))
@@ -167,10 +171,10 @@ class Vocabulary:
             () if key in self._cues or meaning.passing else meaning.values.items()
         ):
             (name, values), *others = slots.items()
-            slot = self.services[service].slots[name]
+            profile = self.services[service].slots[name]
             ordinary = PLAIN.issuperset(name_words(values[0])) or len(key) < 3 or key in PLAIN
-            if slot.is_input and not others and len(values) == 1 and not ordinary:
-                meaning.sure[service] = slot, values[0]
+            if profile.is_input and not others and len(values) == 1 and not ordinary:
+                meaning.sure[service] = profile, values[0]
         return meaning
 
     @cached_property
@@ -205,24 +209,6 @@ class Vocabulary:
         alike = [each for length in lengths for each in self._by_initial.get((word[0], length), ())]
         found = process.extractOne(word, alike, scorer=OSA.distance, score_cutoff=slips)
         return found[0] if found else self._by_ending.get(word[1:], word)
-
-
-def _service_phrases(service: ServiceProfile) -> Iterator[tuple[str, float]]:
-    own = name_words(service.name)
-    for phrase in (" ".join(own), *own[-1:]):
-        spellings = (phrase, phrase.removesuffix("s"), phrase + "s", re.sub("y$", "ies", phrase))
-        yield from ((form, NOUN) for form in spellings if form not in PLAIN)
-    tasks = service.spec.tasks.values()
-    for about in (service.spec.description, *(f"{t.name} {t.description}" for t in tasks)):
-        lowered = " ".join(name_words(_PROPER.sub("", about)))
-        yield from ((word, HINT) for word in lowered.split() if word not in PLAIN)
-        purposes = re.findall(
-            r"\b(?:places?|things|something) to (\w+)(?: (?:and|or) (\w+))?", lowered
-        )
-        for purpose in (f"to {verb}" for verbs in purposes for verb in verbs if verb):
-            yield purpose, VERB
-            for thing in ("place", "places", "somewhere", "something", "things"):
-                yield f"{thing} {purpose}", NOUN
 
 
 def _beginnings(names: tuple[str, ...]) -> dict[str, str]:

@@ -20,6 +20,7 @@ from duologue.engine.records import Ints
 from duologue.errors import InputError
 from duologue.evaluate.reading import ROLES, score_reader
 from duologue.language.context import Context
+from duologue.language.protocols import Reader
 from duologue.language.reading.network import Batch, ReaderNetwork
 from duologue.language.reading.rules import RuleReader
 from duologue.language.reading.trained import PREFIX, TrainedReader, lesson, load_network
@@ -121,7 +122,10 @@ class ReaderTraining(Supervised):
         """Beside each figure is that of the rules alone, on the same dialogues."""
         self.keep_best()
         assert isinstance(self.network, ReaderNetwork)
-        readers = {"": TrainedReader(self.rules, self.network), "_of_rules": self.rules}
+        readers: dict[str, Reader] = {
+            "": TrainedReader(self.rules, self.network),
+            "_of_rules": self.rules,
+        }
         return {
             f"{source}{role}_act_f1{name}": score.act_f1
             for source, dialogues in self.held.items()

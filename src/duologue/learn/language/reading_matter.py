@@ -1,4 +1,4 @@
-"""Dialogues for a reader to learn from: generated ones, and any with their open values disguised."""
+"""Dialogues for a reader to learn from: generated, and with their open values disguised."""
 
 from collections import defaultdict
 from dataclasses import replace as changed
@@ -72,7 +72,7 @@ def disguised(dialogue: Dialogue, rules: RuleReader, random: Random) -> Dialogue
             acts.append(act)
         return (
             said
-            if acts == [] or text == said.text and not masks
+            if acts == [] or (text == said.text and not masks)
             else Utterance(acts[::-1], text=text)
         )
 

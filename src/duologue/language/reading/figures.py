@@ -1,0 +1,96 @@
+"""The slots that a number, a time, a date or a code could fill, and how well it fits each."""
+
+from collections.abc import Iterator
+
+from duologue.domain.acts import Role
+from duologue.domain.schema import Kind, Match
+from duologue.language.reading.clauses import ENOUGH, NEVER, Clause
+from duologue.language.reading.english import VERB, any_of
+from duologue.language.reading.literals import MONEY, Literal
+from duologue.language.reading.profiles import ServiceProfile, SlotProfile, shape
+
+_BOUNDS = {Match.AT_LEAST: "least", Match.AT_MOST: "most", Match.EQUAL: ""}
+_BEFORE_AN_HOUR = any_of(". at by after before around about until till for than say it is try be")
+_OPENING = any_of("open opens hours")
+_AFTER_A_PRONOUN = any_of("that with which whose where for")
+_AFTER_A_COUNT = any_of(". please at on for and starting")
+
+
+def literal_readings(
+    clause: Clause, place: int, service: ServiceProfile, speaker: Role
+) -> Iterator[tuple[str, tuple[str, float]]]:
+    """Each slot's name, with the value in its spelling and a score."""
+    mention = clause.mentions[place]
+    literal, said = mention.literal, clause.text(mention.start, mention.end)
+    if not literal or clause.before(mention) == "every":
+        return
+    if said.lower() == "one" and _is_pronoun(clause, place, service):
+        return
+    coded = literal.kind == "code" or (len(said) > 3 and said.isdigit())
+    owners = {slot for slots in mention.meaning.values.values() for slot in slots}
+    for slot in service.literal_slots:
+        if speaker == "user" and not slot.is_input:
+            continue
+        if slot.shapes:
+            if coded and (not owners or slot.name in owners):
+                yield slot.name, (slot.spell_code(said), _code_fit(said, slot, clause))
+        elif literal.kind == "date" and not slot.kind.ordered:
+            if "day" in slot.concepts and speaker == "user":
+                yield slot.name, (said, 0.5)
+        elif literal.kind != "code" and (size := slot.size_of(literal)) is not None:
+            score = _size_fit(clause, place, literal, slot, size)
+            # Of a named entity, a time may be that of a booking, or of anything else.
+            loose = slot.kind == Kind.TIME and slot.column and service.needs_name
+            score -= 0.8 if loose and speaker == "system" else 0
+            yield slot.name, (slot.spell(size, said), score)
+
+
+def _is_pronoun(clause: Clause, place: int, service: ServiceProfile) -> bool:
+    """Whether "one" means an entity, as in "a cheap one"."""
+    mention = clause.mentions[place]
+    before, after = clause.before(mention), clause.after(mention)
+    for each in clause.mentions[place + 1 : place + 3]:
+        cues = each.meaning.slots.get(service.name, {}).items()
+        counted = any(service.slots[slot].numeric and weight >= VERB for slot, weight in cues)
+        if counted and each.start - mention.end < 2 and clause.keys[each.end - 1][-2:] != "ed":
+            return after in _AFTER_A_PRONOUN
+    if before in ("for", "just", "only", "of"):
+        return after not in _AFTER_A_COUNT
+    return before not in ("", "say", "it", "be") or after not in ("", "please")
+
+
+def _size_fit(
+    clause: Clause, place: int, literal: Literal, slot: SlotProfile, size: float
+) -> float:
+    mention, plausible = clause.mentions[place], slot.is_plausible(size)
+    if literal.kind == "time" and clause.says(_OPENING):
+        times = [each for each in clause.mentions if each.literal and each.literal.kind == "time"]
+        if len(times) == 2 and times[1].start - times[0].end < 2:  # "open 9am to 5pm"
+            return 3.0 if ("closes" if mention is times[1] else "opens") in slot.concepts else NEVER
+    if literal.kind != "number" or literal.unit == MONEY or literal.unit in slot.concepts:
+        return ENOUGH + 0.3 * plausible
+    lasts = literal.unit == "hours" and "duration" in slot.concepts
+    if lasts or (plausible and "year" in slot.concepts):
+        return ENOUGH
+    if slot.kind == Kind.TIME:
+        before = clause.before(mention)
+        if before not in _BEFORE_AN_HOUR or (before, clause.keys[mention.start]) == ("for", "one"):
+            return NEVER
+        return 1.1 * (before == "at") - 0.1 if plausible else -0.6
+    near = clause.mentions[max(place - 1, 0) : place + 2]
+    if plausible and any(_BOUNDS[slot.spec.match] in each.meaning.tags for each in near):
+        return ENOUGH + 0.1 + 0.2 * slot.money  # "under 40" is most often a price
+    lacks_currency = 0.0 if not slot.money else 0.1 if slot.kind == Kind.NUMBER else 0.7
+    return (0.3 if plausible else -0.5) - lacks_currency
+
+
+def _code_fit(said: str, slot: SlotProfile, clause: Clause) -> float:
+    form = shape(said)
+    if form in slot.shapes:
+        return 1.0 if form in ("digits4", "digits5") else ENOUGH + 0.2 - 0.1 * slot.is_output
+    if "phone" in slot.concepts:
+        return ENOUGH if form.startswith("digits") and int(form[6:]) >= 7 else NEVER
+    marked = form.startswith("mixed") or "#" in clause.text(clause.start, clause.end)
+    if slot.is_output and marked and "done" in clause.tags:
+        return ENOUGH
+    return 0.5 if slot.is_output or any(each[:5] == form[:5] for each in slot.shapes) else -1.0

@@ -1,0 +1,124 @@
+"""What a system's clause is doing: asking, checking, counting, presenting or reporting."""
+
+from collections.abc import Sequence
+
+from duologue.domain.acts import UNKNOWN, Intent
+from duologue.domain.schema import Kind
+from duologue.domain.values import format_magnitude
+from duologue.language.reading.clauses import Binding, Clause, Mention
+from duologue.language.reading.english import NOUN, PLAIN, any_of
+from duologue.language.reading.profiles import SlotProfile
+from duologue.language.reading.situation import Situation
+
+_CHECKING_ENDS = any_of("right correct yes ok okay")
+_VAGUELY_DONE = any_of("done complete all sorted scheduled success you is are have")
+"""Cues that begin so report a transaction only where one is due."""
+_UNLESS = any_of("if once when before after until sure would")
+_SURELY_A_VALUE = 3.5
+
+
+def asks(clause: Clause, bound: Sequence[Binding], named: bool) -> bool:
+    """A line that only names a slot asks too, as in a list of what is needed."""
+    if clause.question or ("ask" in clause.tags and not named):
+        return True
+    if bound or clause.end - clause.start > 6 or clause.tags - {"comma", "and", "or"}:
+        return False
+    return clause.is_familiar and any(each.meaning.slots for each in clause.mentions)
+
+
+def checks(clause: Clause) -> bool:
+    tagged_on = clause.question and clause.key(clause.end - 2) in _CHECKING_ENDS
+    return ("check" in clause.tags or tagged_on) and "offering" not in clause.tags
+
+
+def offers_fact(clause: Clause, situation: Situation, slot: SlotProfile) -> bool:
+    """As in "would you like its price?"."""
+    cues = clause.cueing(situation.service.name, slot.name)
+    return bool(slot.column) and any(clause.before(x) in ("the", "their", "its") for x in cues)
+
+
+def offers_to_transact(clause: Clause, situation: Situation) -> bool:
+    could = "transact" in clause.tags and "maybe" in clause.tags and "not" not in clause.tags
+    return could and (situation.has_entity or bool(situation.wanted)) and not situation.made
+
+
+def presents_row(
+    clause: Clause, situation: Situation, bound: Sequence[Binding], asking: bool
+) -> bool:
+    """Whether the values are those of a row without a name, as in "would 10:15 suit you?"."""
+    news = (x for x in bound if x.slot.bounded and situation.wishes.get(x.slot.name) != x.value)
+    return "offering" in clause.tags or (asking and "or" not in clause.tags and any(news))
+
+
+def turns_to_row(clause: Clause, situation: Situation, bound: Sequence[Binding]) -> bool:
+    """Whether it presents a row without a name, where its facts would not show that."""
+    if not clause.has("exists", "offering") or not situation.is_searching:
+        return False
+    name = situation.service.name
+    nouns = (each for each in clause.mentions if each.meaning.services.get(name) == NOUN)
+    one = any(not clause.keys[each.end - 1].endswith("s") for each in nouns)
+    return one and (not bound or bool(situation.prompted(Intent.REQALTS)))
+
+
+def is_limit(clause: Clause, binding: Binding) -> bool:
+    near = (x for x in clause.tagged("least", "most") if x.end + 2 >= binding.start >= x.start - 4)
+    return any(near) or clause.before(binding) == "by"
+
+
+def reports(clause: Clause, situation: Situation, bound: Sequence[Binding]) -> bool:
+    """Whether it says that a transaction has been made. A new output says so by itself."""
+    tags = clause.tags
+    if any(each.slot.is_output and each.value != UNKNOWN for each in bound):
+        changed = situation.is_transacting and bool(situation.prompted(Intent.INFORM))
+        if not situation.made or changed:
+            return True
+    if clause.question or not clause.has("managed", "done") or not situation.service.transactions:
+        return False
+    due = situation.is_transacting and bool(situation.prompt or not situation.made)
+    if "managed" in tags and ("transact" in tags or (due and not situation.is_searching)):
+        return "want" not in tags
+    if not (cue := _asserted(clause)):
+        return False
+    if due or "transact" in tags or clause.keys[cue.start] == "booked":
+        return True
+    return clause.keys[cue.start] not in _VAGUELY_DONE and bool(situation.wanted or bound)
+
+
+def _asserted(clause: Clause) -> Mention | None:
+    """Its word for "done", unless that is denied, wished for or still to come."""
+    if not (cue := next(clause.tagged("done"), None)):
+        return None
+    plainly = clause.before(cue) in ("is", "was", "been") and not clause.says(_UNLESS)
+    first = next(clause.tagged("done", "not", "not" if plainly else "maybe"))
+    return cue if first is cue and "to" not in (clause.before(cue), clause.after(cue)) else None
+
+
+def count(clause: Clause, situation: Situation, bound: list[Binding]) -> tuple[str, list[Binding]]:
+    """How many there are said to be, and the bindings without that number."""
+    for place, mention in enumerate(() if clause.question else clause.mentions):
+        if literal := mention.literal:
+            if literal.kind != "number" or literal.unit or literal.sizes[0] % 1:
+                continue
+        elif "many" not in mention.meaning.tags:
+            continue
+        taken = next((each for each in bound if each.start == mention.start), None)
+        if taken and (taken.score > _SURELY_A_VALUE or not taken.slot.kind.ordered):
+            continue
+        if "done" not in clause.tags and _counts_things(clause, place, situation.service.name):
+            said = clause.text(mention.start, mention.end).lower()
+            figure = format_magnitude(Kind.NUMBER, literal.sizes[0]) if literal else said
+            return figure, [each for each in bound if each is not taken]
+    return "", bound
+
+
+def _counts_things(clause: Clause, place: int, service: str) -> bool:
+    """As in "three places" and "there are three". "One" needs both."""
+    mentions, mention = clause.mentions, clause.mentions[place]
+    things = any(
+        each.start - mention.end < 4 and each.meaning.is_thing(service)
+        for each in mentions[place + 1 : place + 4]
+    )
+    exist = any(0 <= mention.start - each.end < 2 for each in clause.tagged("exists"))
+    if clause.keys[mention.start] == "one":
+        return things and exist
+    return things or (exist and (clause.after(mention) in PLAIN or not clause.after(mention)))
