@@ -21,6 +21,7 @@ PLACEHOLDER = re.compile(r"\[[^\[\]]+\]")
 
 _APART = re.compile(r" (?=n't\b|'(s|m|d|ll|re|ve)\b)|(?<=\])(-e?|e)(?=s\b)")
 _ENDING = re.compile(r"\] (?:(') )?s\b")
+_HALF_DAY = re.compile(r"(?<=\d)(?=[ap]m$)", re.IGNORECASE)
 _NOT_VALUES = ("", DONTCARE, UNKNOWN)
 
 Phrase = tuple[str, ...]
@@ -59,6 +60,17 @@ def placeholders(domain: Domain) -> dict[str, Ref]:
     }
 
 
+def outputs(domain: Domain) -> set[str]:
+    """The placeholders of what only a transaction can give, such as a reference."""
+    return {
+        placeholder(service.name, slot)
+        for service in domain.services.values()
+        for task in service.tasks.values()
+        for slot in (task.answers if task.transaction else ())
+        if not (service.table and slot in service.table.columns)
+    }
+
+
 def yes_or_no_in_words(slot: Slot, value: str) -> str:
     """What a placeholder of a yes/no slot stands for, as in `it has [hotel_parking]`."""
     thing = slot.description if 0 < len(slot.description.split()) < 4 else slot.name
@@ -72,10 +84,14 @@ class Value(NamedTuple):
 
 
 class Delexicaliser:
-    """It goes by the acts' spans, then by the values of the acts, the state and the tables."""
+    """It goes by the acts' spans, then by the values of the acts, the state and the tables.
 
-    def __init__(self, domain: Domain) -> None:
+    `others` are further spellings to look for, each with its value.
+    """
+
+    def __init__(self, domain: Domain, others: Sequence[tuple[str, Value]] = ()) -> None:
         self.domain, self._common = domain, {name.lower() for name in domain.services}
+        self._others = others
         self._phrase = lru_cache(1 << 14)(self._said_as)
 
     def __call__(
@@ -92,7 +108,7 @@ class Delexicaliser:
         def rank(each: Value) -> tuple[bool, bool]:
             return each.service == service, known.get(each.service, {}).get(each.slot) == each.value
 
-        for start, end, meanings, plural in reversed(list(self._find(tokens))):
+        for start, end, meanings, plural in reversed(list(self.find(tokens))):
             if tuple(tokens[start:end]) in own:
                 continue
             best = max(meanings, key=rank)
@@ -109,7 +125,7 @@ class Delexicaliser:
 
     def values(self, text: str) -> list[list[Value]]:
         """For each value of the domain in the text, all that it could be."""
-        return [meanings for _, _, meanings, _ in self._find(words(text))]
+        return [meanings for _, _, meanings, _ in self.find(words(text))]
 
     def _said_as(self, service: str, slot: str, value: str) -> Phrase:
         known = self.domain.services.get(service)
@@ -121,7 +137,7 @@ class Delexicaliser:
         """A small number, or the name of a service, says nothing about its slot."""
         return value.lower() not in self._common and not (len(value) < 5 and value.isdecimal())
 
-    def _find(self, tokens: list[str]) -> Iterator[tuple[int, int, list[Value], bool]]:
+    def find(self, tokens: list[str]) -> Iterator[tuple[int, int, list[Value], bool]]:
         """The longest phrases from left to right, and whether each is in the plural."""
         phrases, lengths = self._phrases
         end = 0
@@ -147,6 +163,11 @@ class Delexicaliser:
                 meanings.append(Value(service.name, slot.name, value))
                 if slot.kind == Kind.CATEGORY and phrase:
                     plurals[*phrase[:-1], f"{phrase[-1]}s"] = meanings, True
+        for spelling, other in self._others:
+            if other not in (
+                meanings := phrases.setdefault(tuple(words(spelling)), ([], False))[0]
+            ):
+                meanings.append(other)
         phrases = plurals | phrases
         lengths: dict[str, set[int]] = {}
         for phrase in filter(None, phrases):
@@ -161,6 +182,8 @@ def _spellings(service: Service) -> Iterator[tuple[Slot, str, str]]:
         if name != service.scope_slot and slot.kind != Kind.YESNO:
             for value in column.values:
                 yield from ((slot, each, value) for each in (value, *slot.synonyms.get(value, ())))
+                if slot.kind == Kind.TIME and (apart := _HALF_DAY.sub(" ", value)) != value:
+                    yield slot, apart, value
 
 
 def with_spans_replaced(text: str, acts: Iterable[Act]) -> str:

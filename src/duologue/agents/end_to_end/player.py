@@ -22,6 +22,8 @@ class Reply(NamedTuple):
     """Why it says that. Each value is text, a number or a list of texts."""
     state: State | None = None
     """Its own belief, if it has trackers of its own."""
+    entities: dict[str, int] = {}
+    """By service, the row that it names, if it chooses rows itself."""
 
 
 class Model(Protocol):
@@ -49,6 +51,8 @@ class Conversations:
         side, notebook = self._side, self._notebooks[row]
         if reply.state is not None:
             notebook.believe(reply.state)
+        for service, entity in reply.entities.items():
+            notebook.choose(service, entity)
         for due in self._claimed(row, reply.words):
             call = SystemTurn(side, row, self._desk.domain).transact(
                 due.service, due.task, due.values, due.entity, replace=due.replaces

@@ -39,6 +39,8 @@ class Settings(Shape, Schedule):
     """The commonest words, besides the placeholders."""
     demonstrations: Annotated[int, Field(ge=2, le=1_000_000)] = 2000
     """Dialogues to play and learn from, with `--system` or in a domain that has none."""
+    abusive: str = ""
+    """A file of terms besides the built-in ones, or `off`. Dialogues that have one are left out."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +79,9 @@ class Seq2Seq(Learner):
 
     def __init__(self, setup: Setup, settings: Any, init: Run | None) -> None:
         self.settings, self.desk = settings, Desk(setup.catalogs[0])
-        self.lessons = worded_lessons(setup, settings.without, settings.demonstrations)
+        self.lessons = worded_lessons(
+            setup, settings.without, settings.demonstrations, settings.abusive
+        )
         self.size = sum(len(dialogue.turns) for dialogue in self.lessons.training)
         if init:
             self.generator = load_generator(init, self.desk, hardware_of(setup), settings.dropout)
@@ -143,7 +147,7 @@ class Seq2Seq(Learner):
 
 
 class WordRL(Seq2Seq):
-    defaults = WordSettings(rl_learning_rate=1e-4)
+    defaults = WordSettings(rl_learning_rate=3e-4)
 
     def rewarded(self) -> list[Stage]:
         def start(setup: Setup) -> CorpusRL:

@@ -1,0 +1,184 @@
+"""A trained `wen` as a model of replies. It reads no state but that of its own trackers."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+import torch
+
+from duologue.agents.end_to_end.beliefs import Belief, Exchange, Mentions, Spellings, numbered
+from duologue.agents.end_to_end.facts import MOST_MATCHES
+from duologue.agents.end_to_end.generator import MAX_WORDS
+from duologue.agents.end_to_end.player import EndToEndPlayer, Reply
+from duologue.agents.end_to_end.situation import Desk, Situation
+from duologue.agents.saved import saved_settings
+from duologue.domain.acts import DONTCARE
+from duologue.domain.schema import Domain, Ref
+from duologue.engine.catalog import Catalog
+from duologue.errors import InputError
+from duologue.language.delexical import placeholder
+from duologue.nn.hardware import find_device, using_threads
+from duologue.nn.sequences.batches import Padded
+from duologue.nn.sequences.decoder import Given
+from duologue.nn.sequences.search import beam_search, unsayable
+from duologue.nn.sequences.words import Vocabulary
+from duologue.nn.trackers import POINTER_BINS, SUMMARY, Summaries, Wen, WenShape
+from duologue.nn.weights import arrays_of, load_arrays
+from duologue.runs.folder import Arrays, Run
+from duologue.runs.hardware import Hardware
+
+PREFIX = "system."
+_SPELLINGS, _SLOTS = "spellings", "slots"
+_BATCH, _SHOWN = 128, 3
+
+
+class Summary(NamedTuple):
+    """One turn, as the generator is told it."""
+
+    belief: Belief
+    words: tuple[list[int], list[int]]
+    slots: list[int]
+    rows: list[list[float]]
+    """A SUMMARY of each of those slots."""
+    matches: int | None
+    """None without a table."""
+
+
+class Modular:
+    def __init__(
+        self,
+        desk: Desk,
+        shape: WenShape,
+        vocabulary: Vocabulary,
+        mentions: Mentions,
+        hardware: Hardware,
+        dropout: float = 0.0,
+    ) -> None:
+        self.desk, self.shape, self.vocabulary, self.mentions = desk, shape, vocabulary, mentions
+        self.device, self._threads = find_device(hardware.device), (hardware.threads, shape.width)
+        sizes = len(vocabulary), len(mentions.slots), len(mentions.services)
+        self.network = Wen(shape, *sizes, dropout).to(self.device)
+        self._banned = unsayable(len(vocabulary), self.device)
+
+    @torch.no_grad()
+    def track(self, dialogues: Sequence[Sequence[Exchange]]) -> list[list[Belief]]:
+        trackers, found = self.network.trackers.eval(), []
+        for start in range(0, len(dialogues), _BATCH):
+            batch = dialogues[start : start + _BATCH]
+            found += self.mentions.beliefs(
+                batch, trackers(numbered(batch, self.vocabulary, self.device))
+            )
+        return found
+
+    def summary(self, now: Situation, exchange: Exchange, beliefs: Sequence[Belief]) -> Summary:
+        """`beliefs` has one for each turn so far."""
+        belief, replies = beliefs[-1], now.history[1::2]
+        service = self.desk.domain.services[belief.service]
+        values = belief.state.get(service.name, {})
+        matches = self.desk.matches(service.name, values, now.scope)
+        entity = now.entity if now.entity in matches else next(iter(matches), None)
+        facts = service.table.row(entity) if service.table and entity is not None else {}
+        searched = [Ref(service.name, slot) for slot in facts or service.slots]
+        since = max(
+            (n for n, x in enumerate(beliefs) if not x.changed.isdisjoint(searched)), default=0
+        )
+        told = {word for reply in replies[since:] for word in reply.words}
+        refs = [Ref(service.name, slot) for slot in service.slots]
+        rows = [
+            [
+                values.get(ref.name, DONTCARE) != DONTCARE,
+                values.get(ref.name) == DONTCARE,
+                ref.name not in values,
+                ref in belief.changed,
+                belief.asked[self.mentions.numbers[ref]],
+                placeholder(*ref) in told,
+                facts.get(ref.name) == "yes",
+                facts.get(ref.name) == "no",
+            ]
+            for ref in refs
+        ]
+        encode, last = self.vocabulary.encode, replies[-1].words[-MAX_WORDS:] if replies else []
+        slots = [self.mentions.numbers[ref] for ref in refs]
+        count = len(matches) if service.table else None
+        return Summary(belief, (encode(last), encode(exchange.user)), slots, rows, count)
+
+    def action(self, turns: Sequence[Summary]) -> Given:
+        slots = Padded.of([turn.slots for turn in turns], self.device)
+        rows = np.array([row for turn in turns for row in turn.rows], np.float32)
+        bins = [
+            POINTER_BINS - 1 if x.matches is None else min(x.matches, MOST_MATCHES) for x in turns
+        ]
+        return self.network.action(
+            Summaries(
+                Padded.of([each for turn in turns for each in turn.words], self.device),
+                slots,
+                slots.spread(torch.from_numpy(rows).view(-1, len(SUMMARY)).to(self.device)),
+                torch.tensor(bins, device=self.device),
+            )
+        )
+
+    def replies(self, situations: Sequence[Situation]) -> list[Reply]:
+        self.network.eval()
+        histories = [self.mentions.exchanges(now.history) for now in situations]
+        with torch.no_grad(), using_threads(*self._threads):
+            known = zip(situations, histories, self.track(histories), strict=True)
+            turns = [self.summary(now, history[-1], beliefs) for now, history, beliefs in known]
+            given = self.action(turns)
+            written = self._write(given, turns)
+            attention = self.network.attention(given, written).tolist()
+        return [
+            Reply(self.vocabulary.decode(ids), self._explain(turn, weights), turn.belief.state)
+            for turn, ids, weights in zip(turns, written.tolist(), attention, strict=True)
+        ]
+
+    def _write(self, given: Given, turns: Sequence[Summary]) -> Padded:
+        """The paper's weighted decoding: of the beam, replies that answer requests are favoured."""
+        width, banned = self.shape.beam, given._replace(banned=self._banned)
+        beams, scores = beam_search(self.network.decoder, banned, MAX_WORDS, width)
+        listed, totals = beams.tolist(), scores.numpy(force=True)
+        for n, turn in enumerate(turns):
+            wanted = {self.vocabulary.numbers.get(placeholder(*ref)) for ref in self._asked(turn)}
+            answers = [len(wanted.intersection(ids)) for ids in listed[n * width : (n + 1) * width]]
+            totals[n] += self.shape.answer_bonus * np.array(answers)
+        return beams.take(np.arange(len(turns)) * width + totals.argmax(1))
+
+    def _asked(self, turn: Summary) -> list[Ref]:
+        return [self.mentions.slots[slot] for slot in turn.slots if turn.belief.asked[slot] > 0.5]
+
+    def _explain(self, turn: Summary, attention: list[float]) -> dict[str, object]:
+        state = turn.belief.state.items()
+        most = sorted(zip(attention, turn.slots, strict=False), reverse=True)[:_SHOWN]
+        return {
+            "belief": [
+                f"{name}.{slot}={x}" for name, values in state for slot, x in values.items()
+            ],
+            "requested": [str(ref) for ref in self._asked(turn)],
+            **({} if turn.matches is None else {"matches": turn.matches}),
+            "attended": [f"{weight:.2f} {self.mentions.slots[slot]}" for weight, slot in most],
+        }
+
+    def arrays(self) -> Arrays:
+        return (
+            arrays_of(self.network, PREFIX)
+            | self.vocabulary.arrays()
+            | Vocabulary(self.desk.placeholders).arrays(_SLOTS)
+            | {_SPELLINGS: np.frombuffer(msgspec.json.encode(self.mentions.spellings), np.uint8)}
+        )
+
+
+def load_modular(run: Run, desk: Desk, hardware: Hardware, dropout: float = 0.0) -> Modular:
+    if Vocabulary.load(run, _SLOTS).words != Vocabulary(desk.placeholders).words:
+        raise InputError(
+            f"{run.folder} has trackers only for the slots of {run.config.domain}; train one on "
+            f"{desk.domain.name}"
+        )
+    spellings = msgspec.json.decode(run.load(_SPELLINGS)[0][""].tobytes(), type=Spellings)
+    shape, mentions = saved_settings(WenShape, run), Mentions(desk, spellings)
+    model = Modular(desk, shape, Vocabulary.load(run), mentions, hardware, dropout)
+    load_arrays(model.network, run.load(PREFIX)[0], run.folder)
+    return model
+
+
+def load(run: Run, domain: Domain, hardware: Hardware) -> EndToEndPlayer:
+    return EndToEndPlayer(load_modular(run, Desk(Catalog(domain)), hardware))
