@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from duologue.experiments.listing import list_names as list_names
     from duologue.experiments.reproduction import reproduce as reproduce
     from duologue.experiments.showcase import demo as demo
+    from duologue.experiments.sweeping import sweep as sweep
     from duologue.generation.formats import export as export
     from duologue.generation.rewriting import paraphrase as paraphrase
     from duologue.generation.rewriting import rewrite as rewrite
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
     from duologue.language.writing.mining import wording as wording
     from duologue.learn.training import train as train
     from duologue.web.serving import serve as serve
+    from duologue.web.studio.server import studio as studio
 
 _HOMES = {
     "Act": "domain.acts",
@@ -71,6 +73,8 @@ _HOMES = {
     "selfchat": "evaluate.chat.selfchat",
     "serve": "web.serving",
     "simulate": "evaluate.simulation",
+    "studio": "web.studio.server",
+    "sweep": "experiments.sweeping",
     "train": "learn.training",
     "wording": "language.writing.mining",
 }

@@ -6,6 +6,7 @@ SciPy has these too, but takes half a second to import.
 from collections.abc import Callable, Sequence
 from math import cos, pi, sqrt, tan
 from statistics import NormalDist, fmean, stdev
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -70,3 +71,23 @@ def bootstrap(counts: Floats, statistic: Callable[[Floats], float], seed: int) -
     )
     low, high = np.quantile([statistic(times @ counts) for times in draws], [0.025, 0.975])
     return float(low), float(high)
+
+
+def interquartile_mean(scores: Sequence[Sequence[float]]) -> tuple[float, Interval | None]:
+    """Of all `[task, seed]` scores, with a bootstrap within each task (Agarwal et al. 2021).
+
+    >>> interquartile_mean([[0, 0.5, 0.75, 1]])[0]
+    0.625
+    """
+
+    def middle(table: Any) -> Any:
+        flat = np.sort(table.reshape(*table.shape[:-2], -1))
+        cut = flat.shape[-1] // 4
+        return flat[..., cut : flat.shape[-1] - cut].mean(-1)
+
+    table = np.array(scores, float)
+    if table.shape[1] < 2:
+        return float(middle(table)), None
+    picks = np.random.default_rng(0).integers(table.shape[1], size=(2000, *table.shape))
+    low, high = np.quantile(middle(np.take_along_axis(table[None], picks, 2)), [0.025, 0.975])
+    return float(middle(table)), (float(low), float(high))

@@ -11,7 +11,9 @@ from duologue.domain.splits import labelled
 from duologue.engine.catalog import Catalog
 from duologue.errors import InputError
 from duologue.evaluate.agreement import agreement, paired_turns
+from duologue.evaluate.overhearing import UserInWords
 from duologue.evaluate.simulation import simulate
+from duologue.language.channel import open_channel
 from duologue.runs.folder import CONFIG, Run
 
 QUICK_SEEDS, QUICK_TURNS, QUICK_DIALOGUES = 2, 500, 30
@@ -29,6 +31,8 @@ class Outcome(Struct):
     reused: bool = False
     rows: list[tuple[str, str, float]] = []
     """A trial's measures, each with its row and metric."""
+    files: dict[str, bytes] = {}
+    """A run that was trained elsewhere."""
 
 
 class Train(Struct, frozen=True, tag=True, kw_only=True):
@@ -98,6 +102,8 @@ class Play(Struct, frozen=True, tag=True, kw_only=True):
     n: int
     goals: str | None
     rules: str
+    text: bool = False
+    noise: float = 0.0
     seed: int
     device: str
 
@@ -131,5 +137,7 @@ class Predict(Struct, frozen=True, tag=True, kw_only=True):
     def run(self) -> Outcome:
         domain, dialogues = load_domain(self.domain), labelled(Path(self.dialogues))[: self.n]
         user = load_agent("user", self.user, domain, Hardware(self.device))
-        turns = paired_turns(Catalog(domain), dialogues, user.player, self.seed)
+        channel = open_channel(domain, Hardware(self.device), [user.player])
+        player = UserInWords(user.player, dialogues, channel, self.seed) if channel else user.player
+        turns = paired_turns(Catalog(domain), dialogues, player, self.seed)
         return Outcome({"act_f1": agreement(turns, self.seed).f1.value})

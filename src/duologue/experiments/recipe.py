@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -20,6 +20,9 @@ Name = Annotated[str, Field(pattern=r"^\w[\w-]*$")]
 
 class Part(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+P = TypeVar("P", bound=Part)
 
 
 class Corpus(Part):
@@ -88,6 +91,8 @@ class Recipe(Part):
     corpora: Annotated[dict[Name, Corpus], Field(min_length=1)]
     """By their import formats. Agents are tested on the first."""
     seeds: Count
+    text: bool = False
+    """Policies train, and all pairs play, in words."""
     users: dict[Name, Trained] = {}
     policies: dict[Name, Trained] = {}
     crossplay: Crossplay
@@ -128,10 +133,14 @@ def read_recipe(source: PathLike, other_names: Iterable[str] = ()) -> Recipe:
     if not (path := builtin.get(str(source).lower(), Path(source))).is_file():
         remedy = f"{choices(str(source), [*builtin, *other_names])} (a YAML file works too)"
         raise InputError(f"there is no recipe {str(source)!r}; {remedy}")
+    return read_part(Recipe, path, "docs/evaluation.md describes recipes")
+
+
+def read_part(shape: type[P], path: Path, remedy: str) -> P:
     try:
-        return Recipe.model_validate(read_yaml(path)[0])
+        return shape.model_validate(read_yaml(path)[0])
     except ValidationError as error:
         problem = error.errors()[0]
         place = f"{path}: {'.'.join(map(str, problem['loc']))}".rstrip(": ")
         cause = problem["msg"].removeprefix("Value error, ")
-        raise InputError(f"{place}: {cause}; docs/evaluation.md describes recipes") from None
+        raise InputError(f"{place}: {cause}; {remedy}") from None

@@ -16,16 +16,19 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from logging.handlers import BufferingHandler
 from queue import SimpleQueue
-from threading import Thread
+from threading import Lock, Thread
 
 import msgspec
 
 from duologue.errors import InputError
 from duologue.experiments.jobs import Outcome, Play, Predict, Train
+from duologue.experiments.parcels import Parcel
 from duologue.experiments.study import Trial
 
-Job = Train | Play | Predict | Trial
+Job = Train | Play | Predict | Trial | Parcel
 
+RETRIES = 2
+"""How often a job is tried again after its worker has died."""
 _LOG = logging.getLogger("duologue")
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
@@ -38,6 +41,10 @@ class _Reply(msgspec.Struct):
 
 class _Worker:
     def __init__(self) -> None:
+        self._dismissed, self._lock = False, Lock()
+        self._start()
+
+    def _start(self) -> None:
         self._process = process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
@@ -49,15 +56,27 @@ class _Worker:
         self._jobs, self._replies = process.stdin, process.stdout
 
     def do(self, job: Job) -> _Reply:
-        with suppress(BrokenPipeError):
-            self._jobs.write(msgspec.json.encode(job) + b"\n")
-            self._jobs.flush()
-        if line := self._replies.readline():
-            return msgspec.json.decode(line, type=_Reply)
-        status = self._process.wait()
+        for tries_left in range(RETRIES, -1, -1):
+            with suppress(BrokenPipeError, ValueError):  # it has died, or been dismissed
+                self._jobs.write(msgspec.json.encode(job) + b"\n")
+                self._jobs.flush()
+            if (line := self._replies.readline()).endswith(b"\n"):
+                return msgspec.json.decode(line, type=_Reply)
+            status = self._process.wait()
+            with self._lock:
+                if self._dismissed or status >= 0 or not tries_left:  # only a kill is bad luck
+                    break
+                self._close_jobs()
+                self._replies.close()
+                self._start()
         return _Reply(f"a worker ended with status {status}; the same command resumes", [])
 
     def dismiss(self) -> None:
+        with self._lock:
+            self._dismissed = True
+            self._close_jobs()
+
+    def _close_jobs(self) -> None:
         with suppress(BrokenPipeError):
             self._jobs.close()
 
@@ -102,7 +121,7 @@ def run_jobs(jobs: Iterable[Job], processes: int) -> Generator[tuple[Job, Outcom
 
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background parent ignores it
-    replies, lines = os.fdopen(os.dup(1), "wb", buffering=0), SimpleQueue[bytes]()
+    replies, lines = os.fdopen(os.dup(1), "wb"), SimpleQueue[bytes]()
     os.dup2(2, 1)  # what an agent prints is no reply
     _LOG.addHandler(log := BufferingHandler(sys.maxsize))
 
@@ -121,6 +140,7 @@ def _serve() -> None:
             outcome = str(error)
         warnings = [record.getMessage() for record in log.buffer]
         replies.write(msgspec.json.encode(_Reply(outcome, warnings)) + b"\n")
+        replies.flush()
         log.flush()
 
 

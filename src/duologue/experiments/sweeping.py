@@ -1,0 +1,281 @@
+"""A grid of training runs and their cross-play, on this machine or on a cluster."""
+
+import os
+from collections.abc import Callable, Generator, Iterable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import product
+from pathlib import Path
+from pkgutil import resolve_name
+from time import perf_counter
+from typing import Any
+
+import msgspec
+
+from duologue.agents.registry import Hardware, load_agent
+from duologue.domain.load import load_domain
+from duologue.domain.sheet_writing import write_sheet
+from duologue.engine.runner import thread_count
+from duologue.errors import InputError, choices
+from duologue.evaluate.intervals import Interval, interquartile_mean
+from duologue.experiments.cluster import connected, run_on_ray
+from duologue.experiments.grid import Grid, Variant, read_grid
+from duologue.experiments.jobs import Outcome, Play, Train
+from duologue.experiments.parcels import Parcel, agent_files, domain_files, relative
+from duologue.experiments.workers import run_jobs
+from duologue.files import PathLike, atomic_file, atomic_folder, check_free_folder
+from duologue.learn.registry import METHODS
+
+ALL_USERS = "all"
+_RECEIPTS, _SUMMARY = "tasks", "summary.csv"
+_GPU_SHARE = 0.25
+
+Execute = Callable[[list[Parcel]], Generator[tuple[Any, Outcome], None, None]]
+Progress = Callable[[str, float], None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standing:
+    system: str
+    user: str
+    success: float
+    """The interquartile mean over seeds, and for `all` over users too."""
+    interval: Interval | None
+    """A 95% bootstrap interval, over the seeds of each user."""
+    by_seed: list[float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sweep:
+    domain: str
+    seeds: list[int]
+    dialogues: int
+    rules: str
+    rows: list[Standing]
+    """The best system first."""
+    done: int
+    reused: int
+    """Tasks, like `done`."""
+    out: str
+    seconds: float
+
+
+def sweep(
+    file: PathLike,
+    *,
+    out: PathLike | None = None,
+    ray: str | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    device: str = "cpu",
+    rules: str = "default",
+    force: bool = False,
+    progress: Progress | None = None,
+) -> Sweep:
+    """Run in `threads` processes, or on the cluster at `ray`. No finished task is run again."""
+    started, grid = perf_counter(), read_grid(file)
+    folder = Path(out or Path("runs", Path(file).stem))
+    if not (folder / _RECEIPTS).is_dir():
+        check_free_folder(folder, force)
+    plan = _Plan(grid, folder, range(seed, seed + grid.seeds), device, rules)
+    with ExitStack() as stack:
+        execute: Execute = partial(run_jobs, processes=thread_count(threads))
+        if ray:
+            gpus = _GPU_SHARE if device.startswith("cuda") else 0
+            execute = partial(run_on_ray, stack.enter_context(connected(ray)), gpus=gpus)
+        ledger = _Ledger(folder, execute, force, progress)
+        ledger.complete("runs", plan.trainings())
+        outcomes = ledger.complete("pairs", plan.plays())
+    rows = plan.standings(outcomes)
+    _write_summary(folder / _SUMMARY, rows)
+    return Sweep(
+        domain=grid.domain,
+        seeds=list(plan.seeds),
+        dialogues=grid.dialogues,
+        rules=rules,
+        rows=rows,
+        done=ledger.done,
+        reused=ledger.reused,
+        out=str(folder),
+        seconds=perf_counter() - started,
+    )
+
+
+class _Plan:
+    """Making one checks all that can be checked before any work."""
+
+    def __init__(self, grid: Grid, out: Path, seeds: range, device: str, rules: str) -> None:
+        from duologue.evaluate.grading import scorer_for
+        from duologue.learn.plan import plan_run
+
+        self.grid, self.out, self.seeds, self.device, self.rules = grid, out, seeds, device, rules
+        domain = load_domain(grid.domain)
+        scorer_for(rules, domain)
+        self.domain, self.domain_files = relative(grid.domain), domain_files(grid.domain)
+        self.agent_files = cache(agent_files)
+        self.users: dict[str, Variant | None] = dict.fromkeys(grid.test_users or grid.users)
+        self.systems: dict[str, Variant | None] = dict.fromkeys(grid.baselines)
+        for name in self.users:
+            load_agent("user", name, domain, Hardware())
+        for name in self.systems:
+            load_agent("system", name, domain, Hardware())
+        self.variants: list[Variant] = []
+        for method in grid.methods:
+            if method.lower() not in METHODS:
+                raise InputError(f"there is no method {method!r}; {choices(method, METHODS)}")
+            kind = resolve_name(f"duologue.learn.{METHODS[method.lower()].target}")
+            if not (kind.roles and kind.deployable):
+                raise InputError(f"{method} makes no agent that can join a cross-play")
+            for variant in grid.variants(method, with_users="user" not in kind.roles):
+                asked: dict[str, Any] = {
+                    "users": [variant.user],
+                    "settings": dict(variant.settings),
+                }
+                plan_run(
+                    method,
+                    domain,
+                    **asked,
+                    system=None,
+                    init=None,
+                    turns=grid.turns,
+                    seed=0,
+                    hardware=Hardware(),
+                )
+                self.variants.append(variant)
+                for role in kind.roles:
+                    (self.users if role == "user" else self.systems)[variant.label] = variant
+        if len({variant.folder(0).lower() for variant in self.variants}) < len(self.variants):
+            raise InputError("two runs would share a folder; list each method and user once")
+        self.systems = self.systems or {"rule": None}
+
+    def _agent(self, name: str, variant: Variant | None, seed: int) -> str:
+        return (
+            relative(name) if variant is None else os.path.relpath(self.out / variant.folder(seed))
+        )
+
+    def _parcel(self, name: str, job: Train | Play) -> Parcel:
+        files = {path: x for agent in job.agents for path, x in self.agent_files(agent).items()}
+        return Parcel(name=name, job=job, files=self.domain_files | files)
+
+    def trainings(self) -> Iterable[Parcel]:
+        for seed, variant in product(self.seeds, self.variants):
+            job = Train(
+                method=variant.method,
+                domains=(self.domain,),
+                out=self._agent("", variant, seed),
+                users=(relative(variant.user),),
+                system=None,
+                init=None,
+                turns=self.grid.turns,
+                settings=variant.settings,
+                options=(("noise", self.grid.noise), ("text", self.grid.text)),
+                seed=seed,
+                device=self.device,
+                force=False,
+            )
+            yield self._parcel(variant.folder(seed), job)
+
+    def plays(self) -> Iterable[Parcel]:
+        """Every pair of one seed meets the same goals."""
+        for system, user, seed in product(self.systems, self.users, self.seeds):
+            job = Play(
+                domain=self.domain,
+                user=self._agent(user, self.users[user], seed),
+                system=self._agent(system, self.systems[system], seed),
+                n=self.grid.dialogues,
+                goals=None,
+                rules=self.rules,
+                seed=seed,
+                device=self.device,
+                noise=self.grid.noise,
+                text=self.grid.text,
+            )
+            yield self._parcel(_pair(system, user, seed), job)
+
+    def standings(self, outcomes: dict[str, Outcome]) -> list[Standing]:
+        tables = []
+        for system in self.systems:
+            scores = {
+                user: [outcomes[_pair(system, user, seed)].values["success"] for seed in self.seeds]
+                for user in self.users
+            }
+            groups = {user: [each] for user, each in scores.items()}
+            if len(scores) > 1:
+                groups = {ALL_USERS: list(scores.values())} | groups
+            tables.append([_standing(system, user, each) for user, each in groups.items()])
+        return [row for rows in sorted(tables, key=lambda rows: -rows[0].success) for row in rows]
+
+
+def _pair(system: str, user: str, seed: int) -> str:
+    return f"{system} against {user}, seed {seed}"
+
+
+def _standing(system: str, user: str, scores: list[list[float]]) -> Standing:
+    success, interval = interquartile_mean(scores)
+    by_seed = [sum(each) / len(each) for each in zip(*scores, strict=True)]
+    return Standing(system=system, user=user, success=success, interval=interval, by_seed=by_seed)
+
+
+class _Ledger:
+    """A task's receipt is named by a hash of all that it reads, and is written last."""
+
+    def __init__(self, out: Path, execute: Execute, force: bool, progress: Progress | None) -> None:
+        self._receipts, self._execute = out / _RECEIPTS, execute
+        self._force, self._progress = force, progress
+        self.done = self.reused = 0
+
+    def complete(self, what: str, parcels: Iterable[Parcel]) -> dict[str, Outcome]:
+        outcomes, waiting = {}, []
+        for parcel in parcels:
+            if self._is_done(parcel):
+                outcomes[parcel.name] = msgspec.json.decode(
+                    self._receipt(parcel).read_bytes(), type=Outcome
+                )
+            else:
+                waiting.append(parcel)
+        self.reused, total = self.reused + len(outcomes), len(outcomes) + len(waiting)
+        self._receipts.mkdir(parents=True, exist_ok=True)
+        with closing(self._execute(waiting)) as finished:
+            for parcel, outcome in finished:
+                self._store(parcel, outcome)
+                outcomes[parcel.name], self.done = outcome, self.done + 1
+                if self._progress:
+                    self._progress(f"{len(outcomes)} of {total} {what}", len(outcomes) / total)
+        return outcomes
+
+    def _receipt(self, parcel: Parcel) -> Path:
+        if isinstance(parcel.job, Train):  # it comes and goes with its run
+            return Path(parcel.job.out, f"task-{parcel.digest()[:16]}.json")
+        return self._receipts / f"{parcel.digest()}.json"
+
+    def _is_done(self, parcel: Parcel) -> bool:
+        if (receipt := self._receipt(parcel)).is_file():
+            return True
+        if isinstance(parcel.job, Train) and receipt.parent.exists() and not self._force:
+            raise InputError(
+                f"{receipt.parent} was trained for another sweep; choose another --out, or pass "
+                "--force to train again the runs that differ"
+            )
+        return False
+
+    def _store(self, parcel: Parcel, outcome: Outcome) -> None:
+        files, outcome.files, receipt = outcome.files, {}, self._receipt(parcel)
+        if not isinstance(parcel.job, Train):
+            with atomic_file(receipt) as scratch:
+                scratch.write_bytes(msgspec.json.encode(outcome))
+            return
+        for outdated in receipt.parent.glob("task-*.json"):
+            outdated.unlink()
+        with atomic_folder(receipt.parent) as scratch:
+            for name, content in (files | {receipt.name: msgspec.json.encode(outcome)}).items():
+                (scratch / Path(name).name).write_bytes(content)
+
+
+def _write_summary(path: Path, rows: list[Standing]) -> None:
+    def cells(row: Standing) -> list[str]:
+        bounds = [f"{x:.6g}" for x in row.interval] if row.interval else ["", ""]
+        return [row.system, row.user, f"{row.success:.6g}", *bounds, str(len(row.by_seed))]
+
+    columns = "system", "user", "success", "success_low", "success_high", "seeds"
+    write_sheet(path, dict.fromkeys(columns, 20), map(cells, rows))

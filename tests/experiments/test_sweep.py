@@ -1,0 +1,115 @@
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from platformdirs import user_cache_path
+
+import duologue
+from duologue import InputError
+from duologue.domain.load import BUILTIN
+
+GRID = """
+domain: ../shop
+methods:
+  ppo: {width: [16, 32]}
+test_users: [agenda, "agenda:terse"]
+baselines: rule
+seeds: 2
+turns: 40000
+dialogues: 50
+"""
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    top = tmp_path_factory.mktemp("sweep")
+    shutil.copytree(BUILTIN / "cafes", top / "shop")
+    (top / "work").mkdir()
+    (top / "work" / "grid.yaml").write_text(GRID)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(top / "work")
+        yield top / "work"
+
+
+@pytest.fixture(scope="module")
+def local(home):
+    return duologue.sweep("grid.yaml", threads=1)
+
+
+def test_every_variant_is_trained_ranked_and_done_once(local):
+    assert (local.done, local.reused) == (4 + 12, 0)
+    overall = {row.system: row for row in local.rows if row.user == "all"}
+    assert overall.keys() == {"ppo width=16", "ppo width=32", "rule"}
+    assert local.rows[0].system == "rule" and overall["rule"].interval == (1, 1)
+    played = duologue.simulate("../shop", "agenda:terse", "runs/grid/ppo_width=16-1", 50, seed=1)
+    [row] = [x for x in local.rows if (x.system, x.user) == ("ppo width=16", "agenda:terse")]
+    assert 0 < row.by_seed[1] == played.success
+    again = duologue.sweep("grid.yaml", threads=1)
+    assert (again.done, again.reused, again.rows) == (0, 16, local.rows)
+
+
+def test_runs_of_another_grid_are_not_replaced_unasked(local):
+    Path("longer.yaml").write_text(GRID.replace("40000", "50000"))
+    with pytest.raises(InputError, match="was trained for another sweep"):
+        duologue.sweep("longer.yaml", out="runs/grid")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("width", "widht", "did you mean 'width'"),
+        ("seeds: 2", "seeds: 9000", "over 10,000 runs"),
+        ("turns: 40000", "", "turns: Field required"),
+        ("rule", "rulle", "did you mean 'rule'"),
+    ],
+)
+def test_a_bad_grid_is_refused_before_any_work(home, old, new, message):
+    Path("bad.yaml").write_text(GRID.replace(old, new))
+    with pytest.raises(InputError, match=message):
+        duologue.sweep("bad.yaml")
+    assert not Path("runs/bad").exists()
+
+
+def test_a_killed_worker_and_a_killed_driver_lose_and_repeat_nothing(local):
+    import psutil
+
+    def wait_for(count):
+        while len([*Path("killed").glob("ppo*")]) < count:
+            assert driver.poll() is None
+            time.sleep(0.005)
+
+    command = ["-m", "duologue", "sweep", "grid.yaml", "--out", "killed", "--threads", "1"]
+    with subprocess.Popen([sys.executable, *command], stderr=subprocess.DEVNULL) as driver:
+        wait_for(1)
+        psutil.Process(driver.pid).children()[0].kill()
+        wait_for(3)
+        driver.send_signal(signal.SIGKILL)
+    resumed = duologue.sweep("grid.yaml", out="killed", threads=1)
+    assert resumed.rows == local.rows
+    assert resumed.reused >= 3 and resumed.done + resumed.reused == 16
+
+
+def test_two_ray_nodes_give_the_same_results(local, monkeypatch, tmp_path):
+    # With a cluster file in its home, Ray does not ask the network which cloud it is in.
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
+    monkeypatch.setenv(
+        "DUOLOGUE_CACHE", os.environ.get("DUOLOGUE_CACHE") or str(user_cache_path("duologue"))
+    )
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # which keeps it on loopback
+    from ray.cluster_utils import Cluster
+
+    node = {"num_cpus": 1, "num_gpus": 0, "object_store_memory": 100 << 20}
+    cluster = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
+    try:
+        cluster.add_node(**node)
+        assert cluster.address.startswith("127.0.0.1:")
+        assert duologue.sweep("grid.yaml", out="on-ray", ray=cluster.address).rows == local.rows
+    finally:
+        cluster.shutdown()
