@@ -281,6 +281,7 @@ class _Plan:
             init=run.init and self.agent(run.init, seed),
             turns=QUICK_TURNS if self.quick else run.turns or NO_LIMIT,
             settings=tuple((run.settings | ({"without": without} if without else {})).items()),
+            options=(("text", True),) if self.recipe.text and name in self.recipe.policies else (),
             seed=seed,
             device=self.device,
             force=self.force,
@@ -309,6 +310,7 @@ class _Plan:
             n=n,
             goals=str(self.goals) if self.goals else None,
             rules=row.rules or self.rules,
+            text=self.recipe.text,
             seed=first,
             device=self.device,
         )

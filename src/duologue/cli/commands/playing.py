@@ -176,34 +176,3 @@ def crossplay(
             progress=meter.dialogues,
         )
     return Reply(result, *gate(result.cells), written=(report, *(table or ())))
-
-
-@app.command
-def assess(
-    *,
-    domain: o.Domain,
-    user: o.Users = ("agenda",),
-    split: str = "test",
-    seed: o.Seed = 0,
-    threads: o.Threads = None,
-    device: o.Device = "cpu",
-    rules: o.Rules = "default",
-    json: o.Json = False,
-) -> Reply:
-    """Measure how like people simulated users are.
-
-    Args:
-        split: Which of the domain's dialogues to compare with: `train`, `val` or `test`.
-    """
-    with Meter("Assessing") as meter:
-        result = duologue.assess(
-            domain,
-            user,
-            split=split,
-            seed=seed,
-            threads=threads,
-            device=device,
-            rules=rules,
-            progress=meter.step,
-        )
-    return Reply(result, *gate(each.play for each in result.users))

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from rich.console import RenderableType
+
 from duologue.cli.terminal import Part, text
 from duologue.cli.views import shows
 from duologue.cli.views.layout import Blocks, Row, dim, grid
@@ -12,6 +14,7 @@ from duologue.evaluate.report.wording import interval, percent
 if TYPE_CHECKING:
     from duologue.evaluate.agreement import Estimate
     from duologue.evaluate.assessment import Assessment
+    from duologue.evaluate.phrasing import Phrasing
 
 
 @shows("Assessment")
@@ -44,10 +47,37 @@ def _assessment(result: "Assessment") -> Blocks:
             plain("user faults", (percent(user.user_faults) for user in users)),
         ]
     )
+    if result.people_words:
+        yield _words(result)
     rules = conditions(users[0].play)
     yield f"Acts are those that name a slot; intervals are at 95%. Rules {rules}"
     for user in users:
         yield from (f"{user.user} learnt from {source}" for source in user.data)
+
+
+def _words(result: "Assessment") -> RenderableType:
+    columns: list[tuple[str, Phrasing | None]] = [
+        ("people", result.people_words),
+        *((user.user, user.words) for user in result.users),
+        ("writer, given people's acts", result.writer_words),
+    ]
+
+    def row(label: str, name: str, form: str) -> Row:
+        figures = (getattr(words, name, None) for _, words in columns)
+        return label, *("" if each is None else format(each, form) for each in figures)
+
+    return grid(
+        [
+            [(name, "bold") for name in ("In words", *(name for name, _ in columns))],
+            row("BLEU", "bleu", ".3f"),
+            row("slot error rate", "slot_error_rate", ".1%"),
+            row("self-BLEU (lower varies more)", "self_bleu", ".3f"),
+            row("distinct words", "distinct_words", ","),
+            row("distinct bigrams", "distinct_bigrams", ","),
+            row("words a turn", "mean_length", ".1f"),
+            row("turns in its own words", "own_words", ".1%"),
+        ]
+    )
 
 
 def _estimate(estimate: "Estimate | None", digits: int) -> Part:

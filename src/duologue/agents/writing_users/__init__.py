@@ -1,0 +1,1 @@
+"""Learned users that write their own words."""
