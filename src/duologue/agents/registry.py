@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from duologue.domain.acts import Role as Role
 from duologue.errors import InputError, choices
 from duologue.files import PathLike
+from duologue.plugins import plugins
 from duologue.runs.hardware import Hardware as Hardware
 
 if TYPE_CHECKING:
@@ -117,11 +118,15 @@ def load_agent(role: Role, spec: AgentSpec, domain: "Domain", hardware: Hardware
         return Agent(text, file_version(Path(file)), player)
     if text.endswith(".py"):
         raise InputError(f"name the class in that file too, as {text}:ClassName")
+    added = plugins("users" if role == "user" else "systems")
+    if plugin := added.get(text.lower()):
+        return Agent(text, plugin.package, _class_player(role, plugin.load(), domain))
     others = "a run folder or file.py:Class works too"
     if role == "system":
         others += ", as does a bot at rasa:URL, openai:MODEL@URL or http:URL"
     shown = name if "//" in text else text  # a URL may hold a key
-    raise InputError(f"there is no {role} {shown!r}; {choices(name, AGENTS[role])} ({others})")
+    remedy = choices(name, [*AGENTS[role], *added])
+    raise InputError(f"there is no {role} {shown!r}; {remedy} ({others})")
 
 
 def _class_player(role: Role, agent: type, domain: "Domain") -> "Player":

@@ -12,6 +12,7 @@ from duologue.corpora.summary import ImportSummary
 from duologue.domain.load import load_domain
 from duologue.errors import InputError, choices
 from duologue.files import PathLike, atomic_folder, check_free_folder
+from duologue.plugins import plugins
 
 Importer = Callable[[Download, Path, ImportSummary], None]
 """Writes a domain into an empty folder, and notes in the summary what it did."""
@@ -37,10 +38,8 @@ def import_corpus(
 
     With no path, the corpus is downloaded from its makers into the user's cache.
     """
-    if format not in FORMATS:
-        raise InputError(f"there is no corpus format {format!r}; {choices(format, FORMATS)}")
+    importer = _importer(format := format.lower())
     check_free_folder(Path(out), force)
-    importer: Importer = resolve_name(FORMATS[format])
     summary = ImportSummary(format=format, folder=str(out))
     download = Download(fetch(format, summary) if path is None else Path(path))
     with atomic_folder(Path(out)) as scratch, _collector_paused():
@@ -48,6 +47,15 @@ def import_corpus(
         services = load_domain(scratch).services  # a folder that does not load is never left
     summary.services = {name: len(s.table) if s.table else None for name, s in services.items()}
     return summary
+
+
+def _importer(format: str) -> Importer:
+    if format in FORMATS:
+        return resolve_name(FORMATS[format])
+    if format not in (added := plugins("importers")):
+        remedy = choices(format, [*FORMATS, *added])
+        raise InputError(f"there is no corpus format {format!r}; {remedy}")
+    return added[format].load()
 
 
 @contextmanager

@@ -37,7 +37,8 @@ SOURCES = msgspec.toml.decode(
 
 def fetch(format: str, summary: ImportSummary) -> Path:
     """The folder with the corpus's files. Those that the cache holds unchanged are kept."""
-    source = SOURCES[format]
+    if not (source := SOURCES.get(format)):
+        raise InputError(f"{format} has no pinned download; give the corpus's path")
     if not source.files:
         raise InputError(f"{format} has no pinned download; {source.by_hand}")
     import pooch  # type: ignore[import-untyped]  # here, so that only a download waits for it

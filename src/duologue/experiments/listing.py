@@ -10,8 +10,10 @@ from duologue.domain.load import builtin_domains
 from duologue.evaluate.protocols import PROTOCOLS
 from duologue.experiments.reproduction import all_recipes
 from duologue.learn.registry import METHODS
+from duologue.plugins import Group, plugins
 
 _CORPORA = {
+    "dailydialog": "DailyDialog: everyday conversations, with no task.",
     "camrest": "CamRest676: restaurant searches in Cambridge, in ConvLab's unified format.",
     "woz": "WOZ 2.0: typed restaurant searches, in ConvLab's unified format.",
     "kvret": "KVRET: an in-car assistant with a table for each dialogue, in the unified format.",
@@ -37,15 +39,21 @@ def list_names() -> Names:
     """The built-in domains, agents, methods, rules, corpus formats and recipes."""
     return Names(
         domains=builtin_domains(),
-        users={name: entry.summary for name, entry in AGENTS["user"].items()},
+        users={name: entry.summary for name, entry in AGENTS["user"].items()} | _added("users"),
         personas={f"agenda:{name}": _traits(persona) for name, persona in PERSONAS.items()},
-        systems={name: entry.summary for name, entry in AGENTS["system"].items()},
+        systems={name: entry.summary for name, entry in AGENTS["system"].items()}
+        | _added("systems"),
         methods={name: method.summary for name, method in METHODS.items()},
         rules={"default": "checks every offer, answer and transaction against the goal and tables"}
         | {name: _summary(target) for name, target in PROTOCOLS.items()},
-        formats={name: _CORPORA.get(name) or _summary(each) for name, each in FORMATS.items()},
+        formats={name: _CORPORA.get(name) or _summary(each) for name, each in FORMATS.items()}
+        | _added("importers"),
         recipes=all_recipes(),
     )
+
+
+def _added(group: Group) -> dict[str, str]:
+    return {name: f"from {plugin.package}" for name, plugin in plugins(group).items()}
 
 
 def _traits(persona: Persona) -> str:

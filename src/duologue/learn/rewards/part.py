@@ -19,6 +19,7 @@ from duologue.learn.learner import Setup
 from duologue.learn.rewards.turns import Exchange
 from duologue.learn.rollout import Floats
 from duologue.nn.weights import arrays_of, load_arrays, load_optimiser, optimiser_arrays
+from duologue.plugins import plugins
 from duologue.runs.folder import Arrays, Run
 
 SPREAD = 40.0
@@ -69,12 +70,9 @@ class Function(Part):
     def __init__(self, setup: Setup, settings: Weighted, source: str) -> None:
         self.settings, self._source = settings, source
         file, _, name = source.rpartition(":")
-        module = load_module(Path(file))
-        if not callable(function := getattr(module, name, None)):
-            names = vars(module).items()
-            own = [key for key, x in names if getattr(x, "__module__", "") == module.__name__]
-            raise InputError(f"{file} has no function {name!r}; {choices(name, own)}")
-        self._function: Callable[[Dialogue], object] = function
+        self._function: Callable[[Dialogue], object] = (
+            _function_in(Path(file), name) if file else plugins("rewards")[name].load()
+        )
 
     def pay(self, exchange: Exchange) -> Floats:
         return exchange.at_the_end([self._call(each) for each in exchange.transcripts])
@@ -89,6 +87,15 @@ class Function(Part):
         if not isinstance(value, Real | np.bool_) or not math.isfinite(value):
             raise InputError(f"{self._source} gave {value!r:.60}; it must return a finite number")
         return float(value)
+
+
+def _function_in(file: Path, name: str) -> Callable[[Dialogue], object]:
+    module = load_module(file)
+    if not callable(function := getattr(module, name, None)):
+        names = vars(module).items()
+        own = [key for key, x in names if getattr(x, "__module__", "") == module.__name__]
+        raise InputError(f"{file} has no function {name!r}; {choices(name, own)}")
+    return function
 
 
 class Learned(Part):

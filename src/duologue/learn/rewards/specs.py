@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from duologue.agents.settings import split_pairs
 from duologue.errors import InputError, choices
+from duologue.plugins import plugins
 
 JUDGE = "judge"
 REWARDS = {
@@ -43,5 +44,7 @@ def read_spec(text: str) -> Spec:
         return Spec(function, "part:Function", f"{file}:{function}", split_pairs(pairs), file)
     if head.endswith(".py"):
         raise InputError(f"name the function in that file too, as {head}:function")
-    remedy = f"{choices(name, REWARDS)} (file.py:function works too)"
+    if name.lower() in (added := plugins("rewards")):
+        return Spec(name.lower(), "part:Function", name.lower(), split_pairs(pairs), None)
+    remedy = f"{choices(name, [*REWARDS, *added])} (file.py:function works too)"
     raise InputError(f"there is no reward {text!r}; {remedy}")
