@@ -5,6 +5,7 @@ PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.1
 	$$name -c '$(NEW_ENOUGH)' 2>/dev/null && echo $$name && break; done)
 VENV = $(or $(PYTHON),$(error Duologue needs Python 3.11 or later; name one with PYTHON=...)) -m venv
 BIN := .venv/bin
+ALL := '.[dev,llm,ray,speech,trainers]'
 INSTALL := $(BIN)/pip install --quiet --constraint requirements.lock --editable
 
 .PHONY: demo test lint lock
@@ -13,7 +14,7 @@ demo: .venv/installed
 	$(BIN)/duologue demo
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
@@ -24,7 +25,7 @@ lint: .venv/installed-dev
 # Moves every pin but torch's to the newest release that pyproject.toml allows.
 lock:
 	$(VENV) --clear build/lock
-	build/lock/bin/pip install --quiet '.[dev]' "$$(grep '^torch==' requirements.lock)"
+	build/lock/bin/pip install --quiet $(ALL) "$$(grep '^torch==' requirements.lock)"
 	echo '# Written by `make lock`. pip takes it as constraints.' > build/lock/pins
 	build/lock/bin/pip freeze --exclude duologue | sed 's/+.*//' >> build/lock/pins
 	mv build/lock/pins requirements.lock
@@ -39,5 +40,5 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/installed-dev: pyproject.toml requirements.lock | $(BIN)/pip
-	$(INSTALL) '.[dev]'
+	$(INSTALL) $(ALL)
 	@touch $@ .venv/installed

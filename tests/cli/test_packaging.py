@@ -1,4 +1,5 @@
 import tomllib
+from itertools import chain
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -12,8 +13,7 @@ def test_the_lock_pins_every_dependency_within_its_range():
     lines = (ROOT / "requirements.lock").read_text().splitlines()
     pairs = (line.split("==") for line in lines if not line.startswith("#"))
     pins = {canonicalize_name(name): version for name, version in pairs}
-    for needed in map(
-        Requirement, project["dependencies"] + project["optional-dependencies"]["dev"]
-    ):
+    extras = chain.from_iterable(project["optional-dependencies"].values())
+    for needed in map(Requirement, [*project["dependencies"], *extras]):
         pin = pins.get(canonicalize_name(needed.name))
         assert pin and pin in needed.specifier, f"{needed} is not pinned; run `make lock`"
