@@ -190,7 +190,7 @@ def test_a_model_is_held_to_the_schema_and_the_text():
             "intent": "inform",
             "slot": "phone",
             "value": "01632 960450",
-        },  # true, but not what it said
+        },  # true, but unsaid
         {"intent": "inform", "slot": "colour", "value": "sushi"},
         {"intent": "inform", "service": "bank", "slot": "area", "value": "sushi"},
         {"intent": "dance"},

@@ -17,6 +17,7 @@ _DEFINITE = any_of("the that this my your any what which")
 _CASTING_DOUBT = _DEFINITE | {"a"}
 _OWNING = any_of("my your any what our particular specific")
 _AFTER_A_NOUN = any_of("is of for and or in would .")
+_PRONOUNS = any_of("it this that there here")
 _LISTING = any_of(". and or one at the another until then")
 
 
@@ -145,6 +146,9 @@ def _everyday_prior(clause: Clause, mention: Mention, slot: SlotProfile, value: 
     own = said if mention.start else said[1:]
     if own != own.lower() and said != "I" and (said == value or said.split()[-1].istitle()):
         return ENOUGH + 0.1
+    defined = clause.keys[mention.end : mention.end + 2] in (["is", "a"], ["is", "an"])
+    if slot.is_name and defined and clause.keys[mention.start] not in _PRONOUNS:
+        return ENOUGH
     if said != value:
         return NEVER if len(said) < 3 else 0.9
     offered = any(each.end == mention.start for each in clause.tagged("offering", "exists"))

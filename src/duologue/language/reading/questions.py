@@ -66,7 +66,8 @@ def _codes(
     speaker: str, intent: str, service: str, about: str, voted: bool, *cues: object
 ) -> Codes:
     what = speaker, str(intent)
-    labels = _hashed(*what), _hashed(*what, about), _hashed(*what, about, service)
+    # The rules' answers have labels of their own, so that one never met in training stands.
+    labels = (_hashed(*what, voted, *more) for more in ((), (about,), (about, service)))
     votes = _hashed(*what, voted), _hashed(*what, about, voted), _hashed(*what, voted, *cues)
     own = (2 + each % (VOTES - 2) for each in votes)
     return *(each % LABELS for each in labels), AGREED if voted else OFFERED, *own
@@ -200,7 +201,11 @@ def _value_questions(
                 answers.append(act)
                 codes.append(_act_codes(speaker, act, act in ranks, situation, "feature"))
         rank = min(ranks.get(act, _LAST) for act in answers)
-        yield Question(answers, codes, _local_features(clause, words, best), rank)
+        said = clause.text(best.start, best.end)
+        # It may be no value at all, or a word of one that the rules have read whole.
+        idle = best.score < 0 or any(said in act.value and " " in act.value for act in ranks)
+        if rank < _LAST or not idle:
+            yield Question(answers, codes, _local_features(clause, words, best), rank)
 
 
 def _local_features(clause: Clause, words: list[str], place: Binding) -> list[int]:

@@ -15,10 +15,9 @@ from duologue.domain.acts import Act, Intent, Role
 from duologue.domain.schema import Domain
 from duologue.errors import InputError
 from duologue.language.context import Context
-from duologue.language.reading.clauses import Clause
-from duologue.language.reading.matching import act_key
 from duologue.language.reading.network import Batch, ReaderNetwork
 from duologue.language.reading.questions import (
+    AGREED,
     MOST_TOKENS,
     Question,
     Sheet,
@@ -34,6 +33,8 @@ from duologue.runs.folder import Run
 from duologue.runs.hardware import Hardware
 
 PREFIX = "nlu."
+_CAUTION = 1.0
+"""The log-odds that it takes to overrule the rules, which hold up better on unfamiliar wording."""
 
 
 class Sample(NamedTuple):
@@ -99,7 +100,7 @@ class TrainedReader:
     ) -> Iterator[tuple[list[Act], tuple[Sheet, Sheet], list[int]]]:
         rules = self.rules
         parses = [rules.parse(speaker, text) for text in texts]
-        short = [parsed if _is_short(parsed) else [] for parsed in parses]
+        short = [parsed if is_short(parsed) else [] for parsed in parses]
         firsts = [
             service_sheet(
                 rules, speaker, parsed, context, utterance_features(speaker, parsed, context)
@@ -126,16 +127,24 @@ class TrainedReader:
             return [[0] * count for count in counts]
         training = self.network.training
         with torch.no_grad(), using_threads(1):
-            chances = self.network.eval()(Batch.of(sheets)).cpu()
+            chances = self.network.eval()(batch := Batch.of(sheets)).cpu()
             if generator is None:
-                picks = chances.argmax(1)
+                picks = (chances + _CAUTION * _ruled(batch, chances.shape[1])).argmax(1)
             else:
                 picks = torch.multinomial(chances.exp(), 1, generator=generator)[:, 0]
         self.network.train(training)
         return [each.tolist() for each in picks.split(counts)]
 
 
-def _is_short(parsed: list[Sentence]) -> bool:
+def _ruled(batch: Batch, width: int) -> Tensor:
+    """For each question and answer, whether it is that of the rules."""
+    ruled = np.zeros((len(batch.answer_counts), width), bool)
+    ruled[:, 1:][np.arange(width - 1) < batch.answer_counts[:, None]] = batch.codes[:, 3] == AGREED
+    ruled[:, 0] = ~ruled.any(1)
+    return torch.from_numpy(ruled)
+
+
+def is_short(parsed: list[Sentence]) -> bool:
     return sum(len(sentence.clauses[0].keys) for sentence in parsed) <= MOST_TOKENS
 
 
@@ -168,55 +177,3 @@ def _assembled(sheet: Sheet, picks: list[int]) -> list[Act]:
 
 def _is_part(act: Act, said: Act) -> bool:
     return act.slot == said.slot and bool(act.value) and squash(act.value) in squash(said.value)
-
-
-def lesson(
-    rules: RuleReader, speaker: Role, text: str, context: Context, truth: Sequence[Act]
-) -> tuple[list[Sheet], list[bool]]:
-    """An utterance's two sheets, and which of their answers are right."""
-    parsed = rules.parse(speaker, text)
-    parsed = parsed if _is_short(parsed) else []
-    first = service_sheet(
-        rules, speaker, parsed, context, utterance_features(speaker, parsed, context)
-    )
-    services, meant = rules.services(speaker, parsed, context), {x.service for x in truth} - {""}
-    topics = [act.service in meant for act in first.questions[0].answers]
-    if not meant:  # any will do
-        marked = [True] * (1 + len(topics))
-    elif meant <= set(services) or len(meant) > 1 or not any(topics):
-        marked = [True] + [False] * len(topics)
-    else:
-        marked, services = [False, *topics], [*meant] * len(parsed)
-    second = act_sheet(rules, speaker, parsed, services, context, first.features)
-    keys = {act_key(rules.domain, act) for act in truth}
-    slots = {(act.intent, act.slot) for act in truth}
-    for question in second.questions:
-        if question.word:
-            spelt = {(x.intent, x.slot) for x in truth if _spells(x, rules, *question.word)}
-            right = [(act.intent, act.slot) in spelt for act in question.answers]
-        else:
-            right = [
-                (act.intent, act.slot) in slots and act_key(rules.domain, act) in keys
-                for act in question.answers
-            ]
-        marked += [not any(right), *right]
-    return [first, second], marked
-
-
-def _spells(act: Act, rules: RuleReader, clause: Clause, place: int) -> bool:
-    """Whether the token is part of the act's value, and the domain does not hold that value."""
-    value = squash(act.value)
-    if (
-        not (act.slot and value)
-        or value in rules.vocabulary.services[act.service].slots[act.slot].by_key
-    ):
-        return False
-    for start in range(max(place - 8, clause.start), place + 1):
-        said = ""
-        for end in range(start, clause.end):
-            said += squash(clause.text(end, end + 1))
-            if said == value and end >= place:
-                return True
-            if not value.startswith(said):
-                break
-    return False

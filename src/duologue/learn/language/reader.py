@@ -23,7 +23,8 @@ from duologue.language.context import Context
 from duologue.language.protocols import Reader
 from duologue.language.reading.network import Batch, ReaderNetwork
 from duologue.language.reading.rules import RuleReader
-from duologue.language.reading.trained import PREFIX, TrainedReader, lesson, load_network
+from duologue.language.reading.trained import PREFIX, TrainedReader, load_network
+from duologue.learn.language.reading_lessons import lesson
 from duologue.learn.language.reading_matter import disguised, generated
 from duologue.learn.learner import Positive, Setup
 from duologue.learn.supervised import Schedule, Supervised
