@@ -16,13 +16,14 @@ DIFFERENCES = (
     "told, and the service of the user's labelled acts. It is not told whether a booking succeeds.",
     "Reinforcement uses Adam, with other answers to the same dialogue as its baseline. A turn is "
     "paid for its own service's marks as well as for Success.",
-    "On a CPU the networks are 192 wide; with --device cuda they have the papers' 300.",
+    "On a CPU the networks are 192 wide and learn the replies for two epochs at most; with "
+    "--device cuda they have the papers' 300, and eight epochs.",
     "Interactive success is by the default judge, against the agenda user in template words, with "
     "the built-in reader and tracker. The published .27 is by ConvLab's rules and user.",
 )
-LIVE_TURNS = 800_000
 
-_PAPERS = {"width": 300, "embedding": 100}
+_LIVE_TURNS = 120_000
+_PAPERS = {"width": 300, "embedding": 100, "epochs": 8}
 _QUICK = {
     "width": 16,
     "embedding": 8,
@@ -56,8 +57,9 @@ def measured(lab: Lab, row: str, run: str, corpus: str = "multiwoz") -> Measures
     return {(row, x): found[x] for x in kept} | {(row, "interactive_success"): live.success}
 
 
-def before_and_after_play(lab: Lab, method: str, **settings: Any) -> Measures:
-    """The paper's model, and the same after rewarded play against the simulated user."""
-    run = trained(lab, method, method, **settings)
-    live = trained(lab, f"{method}-live", method, run, rl_epochs=0, live_turns=LIVE_TURNS)
-    return measured(lab, method, run) | measured(lab, f"{method}-live", live)
+def rewarded_both_ways(lab: Lab, method: str, rl_epochs: float, **settings: Any) -> Measures:
+    """One supervised model, rewarded on the corpus as in the paper, and in live play instead."""
+    start = trained(lab, f"{method}-supervised", method, rl_epochs=0, **settings)
+    corpus = trained(lab, method, method, start, rl_epochs=rl_epochs)
+    live = trained(lab, f"{method}-live", method, start, rl_epochs=0, live_turns=_LIVE_TURNS)
+    return measured(lab, method, corpus) | measured(lab, f"{method}-live", live)

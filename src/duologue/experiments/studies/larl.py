@@ -1,10 +1,10 @@
-"""Latent actions on MultiWOZ: each kind and bound, and the best in live play."""
+"""Latent actions on MultiWOZ: each kind and bound, and in live play."""
 
 from duologue.experiments.studies._end_to_end import (
     DIFFERENCES,
     MULTIWOZ,
-    before_and_after_play,
     measured,
+    rewarded_both_ways,
     trained,
 )
 from duologue.experiments.study import Lab, Measures, Study
@@ -17,13 +17,14 @@ _VARIANTS = {
 
 
 def _categorical(lab: Lab) -> Measures:
-    return before_and_after_play(lab, "larl", rl_epochs=2)
+    return rewarded_both_ways(lab, "larl", rl_epochs=0.8, epochs=1.5)
 
 
 def _variants(lab: Lab) -> Measures:
     found: Measures = {}
     for name, settings in _VARIANTS.items():
-        found |= measured(lab, name, trained(lab, name, "larl", None, rl_epochs=1, **settings))
+        run = trained(lab, name, "larl", None, epochs=1.5, rl_epochs=0.8, **settings)
+        found |= measured(lab, name, run)
     return found
 
 

@@ -1,11 +1,11 @@
 """Latent actions from an auto-encoder of replies, on MultiWOZ and in live play."""
 
-from duologue.experiments.studies._end_to_end import DIFFERENCES, MULTIWOZ, before_and_after_play
+from duologue.experiments.studies._end_to_end import DIFFERENCES, MULTIWOZ, rewarded_both_ways
 from duologue.experiments.study import Lab, Measures, Study
 
 
 def _lava(lab: Lab) -> Measures:
-    return before_and_after_play(lab, "lava", encoding_epochs=4, rl_epochs=2)
+    return rewarded_both_ways(lab, "lava", rl_epochs=3, encoding_epochs=1.5, epochs=2)
 
 
 STUDY = Study(

@@ -6,8 +6,8 @@ from duologue.runs.folder import Run
 
 
 def _word_rl(lab: Lab) -> Measures:
-    supervised = trained(lab, "seq2seq", "seq2seq")
-    rewarded = trained(lab, "word-rl", "word-rl", supervised, rl_epochs=2)
+    supervised = trained(lab, "seq2seq", "seq2seq", epochs=1)
+    rewarded = trained(lab, "word-rl", "word-rl", supervised, rl_epochs=0.4)
     found = measured(lab, "seq2seq", supervised) | measured(lab, "word-rl", rewarded)
     checks = [each for each in Run(rewarded).curve() if "held_out_success" in each.diagnostics]
     for number, point in enumerate(checks):

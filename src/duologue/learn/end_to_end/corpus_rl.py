@@ -45,8 +45,8 @@ class CorpusTuning:
     """In dialogues."""
     rl_samples: Annotated[int, Field(ge=2, le=64)] = 4
     """How often each is answered."""
-    rl_learning_rate: Positive = 3e-4
-    rl_entropy: Weight = 0.0
+    rl_learning_rate: Positive = 7e-4
+    rl_entropy: Weight = 0.002
     """The reward for each nat of doubt about a latent action. It falls to zero."""
 
 

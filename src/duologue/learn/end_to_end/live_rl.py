@@ -30,9 +30,9 @@ _TUNING = Tuning(horizon=8, epochs=3, max_kl=0.2, gae_lambda=0.7)
 class LiveTuning:
     live_turns: Annotated[int, Field(ge=0)] = 0
     """Turns to play against `--user`, after the corpus."""
-    live_dialogues: Annotated[int, Field(ge=2, le=16384)] = 256
+    live_dialogues: Annotated[int, Field(ge=2, le=16384)] = 128
     """Played at once."""
-    live_learning_rate: Positive = 5e-4
+    live_learning_rate: Positive = 4e-4
     live_entropy: Weight = 0.003
 
 
