@@ -51,7 +51,7 @@ def test_a_model_starts_from_word_vectors_and_from_another_corpus(hred, learn, t
 
 def test_chat_rl_stops_giving_the_dull_answer(hred, learn):
     rewards = {"dull": "I don't know.", "ease": 1, "overuse": 0}
-    run = learn("chat-rl", init=hred.out, turns=4000, batch=8, learning_rate=0.003, **rewards)
+    run = learn("chat-rl", init=hred.out, turns=6000, batch=8, learning_rate=0.003, **rewards)
     assert run.measures["turns_until_dull_at_start"] < 0.5
     assert run.measures["turns_until_dull"] >= 2
     assert agent(run.out).reply([["1 2 3 I like tea"]]) != ["I don't know."]
@@ -100,7 +100,7 @@ def test_a_pretrained_model_scores_what_it_samples_in_any_batch(pretrained):
 
 
 def test_chat_rl_tunes_a_pretrained_model(pretrained, learn):
-    small = {"batch": 2, "candidates": 2, "learning_rate": 0.05}
+    small = {"batch": 2, "candidates": 2, "learning_rate": 0.05, "backward_share": 0.3}
     run = learn("chat-rl", model=pretrained, turns=50, **small)
     before, after = (agent(spec).speaker for spec in (pretrained, run.out))
     exchange = [[before.encode("Hi")]], [before.encode("Hello")]

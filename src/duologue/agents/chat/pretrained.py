@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
+from torch.utils.checkpoint import checkpoint
 
 from duologue.agents.chat.outside import as_messages
 from duologue.agents.chat.speaker import MEMORY, Line, Lines, Speaker
@@ -16,7 +17,7 @@ from duologue.errors import InputError
 from duologue.language.models import LocalModel
 from duologue.nn.sequences.words import tokenise
 
-_LENGTH, _BATCH = 40, 32
+_LENGTH, _BATCH = 40, 16
 
 
 class Pretrained(Speaker):
@@ -62,12 +63,10 @@ class Pretrained(Speaker):
         temperature: float = 1.0,
         prefixes: Lines | None = None,
     ) -> list[Line]:
-        contexts = [context for context in map(self._context, histories) for _ in range(copies)]
         starts = [prefix for prefix in prefixes or [()] * len(histories) for _ in range(copies)]
         drawing = {"temperature": temperature, "top_k": 0, "top_p": 1.0} if temperature else {}
-        lines = []
-        for rows in _batches(len(starts)):
-            inputs = self._padded(contexts[rows], starts[rows])
+        lines = {}
+        for rows, inputs in self._batches(histories, starts):
             tokens = self.network.generate(
                 **inputs,
                 max_new_tokens=_LENGTH,
@@ -76,26 +75,29 @@ class Pretrained(Speaker):
                 do_sample=temperature > 0,
                 **drawing,
             )
-            rests = tokens[:, inputs["input_ids"].shape[1] :].tolist()
-            lines += [self._ended((*a, *b)) for a, b in zip(starts[rows], rests, strict=True)]
-        return lines
+            for row, rest in zip(
+                rows, tokens[:, inputs["input_ids"].shape[1] :].tolist(), strict=True
+            ):
+                lines[row] = self._ended((*starts[row], *rest))
+        return [lines[row] for row in range(len(starts))]
 
     def score(self, histories: Sequence[Lines], replies: Lines) -> Tensor:
-        copies, scores = len(replies) // len(histories), list[Tensor]()
-        contexts = [context for context in map(self._context, histories) for _ in range(copies)]
-        for rows in _batches(len(replies)):
-            inputs, longest = (
-                self._padded(contexts[rows], replies[rows]),
-                max(map(len, replies[rows])),
-            )
-            places = (inputs["attention_mask"].cumsum(1) - 1).clamp(min=0)
-            output = self.network(
-                **inputs, position_ids=places, logits_to_keep=longest + 1, use_cache=False
-            )
-            chances = output.logits[:, -longest - 1 : -1].log_softmax(2)
-            chosen = chances.gather(2, inputs["input_ids"][:, -longest:, None])[:, :, 0]
-            scores += [row[-len(line) :] for row, line in zip(chosen, replies[rows], strict=True)]
-        return pad_sequence(scores, batch_first=True)
+        scores = {}
+        for rows, inputs in self._batches(histories, replies):
+            # Keeping every batch's activations for the gradient would take gigabytes.
+            longest = max(len(replies[row]) for row in rows)
+            chances = checkpoint(self._last_chances, inputs, longest, use_reentrant=False)
+            for row, own in zip(rows, chances, strict=True):
+                scores[row] = own[-len(replies[row]) :]
+        return pad_sequence([scores[row] for row in range(len(replies))], batch_first=True)
+
+    def _last_chances(self, inputs: dict[str, Tensor], count: int) -> Tensor:
+        places = (inputs["attention_mask"].cumsum(1) - 1).clamp(min=0)
+        output = self.network(
+            **inputs, position_ids=places, logits_to_keep=count + 1, use_cache=False
+        )
+        chances = output.logits[:, -count - 1 : -1].log_softmax(2)
+        return chances.gather(2, inputs["input_ids"][:, -count:, None])[:, :, 0]
 
     def vectors(self, lines: Lines) -> Tensor:
         """The mean of its input vectors: the hidden states of any two lines are nearly parallel."""
@@ -108,15 +110,22 @@ class Pretrained(Speaker):
         tokens = self._tokenizer.encode(prompt, add_special_tokens=bool(self._gap))
         return tuple(tokens[-max(self._model.room - 2 * _LENGTH, 1) :])
 
-    def _padded(self, contexts: Lines, endings: Lines) -> dict[str, Tensor]:
-        rows = [[*context, *ending] for context, ending in zip(contexts, endings, strict=True)]
-        batch = self._tokenizer.pad({"input_ids": rows}, return_tensors="pt").to(self.device)
-        return {name: batch[name] for name in ("input_ids", "attention_mask")}
+    def _batches(
+        self, histories: Sequence[Lines], endings: Lines
+    ) -> Iterator[tuple[list[int], dict[str, Tensor]]]:
+        """Rows of a like length, and their inputs: each history with each of its endings."""
+        contexts, copies = [*map(self._context, histories)], len(endings) // len(histories)
+        tokens = [[*contexts[row // copies], *ending] for row, ending in enumerate(endings)]
+        order = sorted(range(len(tokens)), key=lambda row: len(tokens[row]))
+        for rows in (order[start : start + _BATCH] for start in range(0, len(order), _BATCH)):
+            batch = self._tokenizer.pad(
+                {"input_ids": [tokens[row] for row in rows]}, return_tensors="pt"
+            )
+            yield (
+                rows,
+                {name: batch[name].to(self.device) for name in ("input_ids", "attention_mask")},
+            )
 
     def _ended(self, tokens: Line) -> Line:
         ends = (place + 1 for place, token in enumerate(tokens) if token in self._ends)
         return tokens[: min(next(ends, _LENGTH), _LENGTH)]
-
-
-def _batches(count: int) -> Iterator[slice]:
-    return (slice(start, start + _BATCH) for start in range(0, count, _BATCH))

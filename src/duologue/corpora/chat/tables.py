@@ -4,6 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from unicodedata import normalize
 
 from duologue.corpora.chat import records
 from duologue.corpora.chat.records import Conversation, Message, named, split_in
@@ -25,7 +26,9 @@ def read_table(path: Path) -> Iterator[Conversation]:
         column = sheet.columns.get(named(sheet.columns, names) or "")
         return [column.texts[cell].strip() for cell in column.cells] if column else []
 
-    blank, groups = [""] * len(sheet.lines), cells(*records.GROUP, "id")
+    blank, groups = [""] * len(sheet.lines), cells(*records.GROUP)
+    if not groups and len(set(ids := cells("id"))) < len(ids):  # they are not the rows' own
+        groups = ids
     if (answers := cells(*_ANSWER)) and (questions := cells(*_QUESTION, *records.TEXT)):
         pairs = zip(questions, answers, strict=True)
         rows = [[Message("user", question), Message("bot", answer)] for question, answer in pairs]
@@ -34,8 +37,6 @@ def read_table(path: Path) -> Iterator[Conversation]:
         rows = [
             [Message(*row)] for row in zip(cells(*records.SPEAKER) or blank, texts, strict=True)
         ]
-        if len(set(groups)) == len(rows):  # the ids are the messages' own
-            groups = blank
     else:
         found = ", ".join(column.header for column in sheet.columns.values())
         remedy = "name the columns conversation, speaker and text, or question and answer"
@@ -43,7 +44,9 @@ def read_table(path: Path) -> Iterator[Conversation]:
 
     members, group = defaultdict[str, list[int]](list), "1"
     for row, cell in enumerate(groups or blank):
-        members[group := cell or group].append(row)  # people name it in its first row only
+        members[group := normalize("NFKC", cell) or group].append(
+            row
+        )  # people name it in its first row only
     places, splits = [parse_number(cell) for cell in cells(*_ORDER)], cells(*records.SPLIT) or blank
     order = [place.size for place in places if place] if all(places) else []
     for group, held in members.items():

@@ -122,7 +122,7 @@ def selfchat(
             meanings.likeness(ours[-1], talk[len(ours) - 1])
             for ours, talk in zip(answered, exchanges, strict=True)
         )
-        own = agent.measure(human[: 10 * n]) if human and hasattr(agent, "measure") else {}
+        own = agent.measure(human[:n]) if human and hasattr(agent, "measure") else {}
         means = {name: fmean(values) for name, values in columns.items()}
         scores.append(
             ChatScore(

@@ -12,7 +12,7 @@ from duologue.experiments.study import Lab, Measures, Study
 from duologue.runs.folder import Run
 from duologue.runs.hardware import Hardware
 
-_TURNS = 400_000
+_TURNS = 120_000
 
 
 def _compare(lab: Lab) -> Measures:
@@ -37,5 +37,11 @@ STUDY = Study(
     trials={"rl": _compare},
     seeds=2,
     corpora=CORPORA,
-    differences=[],
+    differences=[
+        "The corpus is DailyDialog and not OpenSubtitles, and the model is a small HRED.",
+        "Information flow and the backward model weigh more than in the paper. Overused pairs of "
+        "words are charged for, and self-play goes on learning from people's replies.",
+        "Each model says its likeliest words, with no beam, for eight replies to each test opener.",
+        "Perplexity is that of the replies under a language model of another seed, with no context.",
+    ],
 )

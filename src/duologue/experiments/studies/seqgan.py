@@ -26,9 +26,16 @@ from duologue.runs.hardware import Hardware
 _WORDS, _WIDTH, _LENGTH = 5000, 32, 20
 _SPLITS = {"train": 10_000, "val": 1000}
 _GENERATOR = {"embedding": _WIDTH, "width": _WIDTH, "length": _LENGTH, "context": False}
-_LIKELIHOOD = {"epochs": 40, "batch": 64, "learning_rate": 0.01, "dropout": 0, "weight_decay": 0}
-_ADVERSARIAL = {"batch": 64, "learning_rate": 1e-3, "kl_tie": 0}
-_ORACLE_TURNS, _DIALOGUE_TURNS = 100_000, 150_000
+_LIKELIHOOD = {"epochs": 20, "batch": 64, "learning_rate": 0.01, "dropout": 0, "weight_decay": 0}
+_ADVERSARIAL = {
+    "batch": 64,
+    "learning_rate": 3e-3,
+    "kl_tie": 0,
+    "rollouts": 2,
+    "discriminator_steps": 1,
+    "warm_up": 0.25,
+}
+_ORACLE_TURNS, _DIALOGUE_TURNS = 60_000, 150_000
 
 
 class Oracle(nn.Module):
@@ -147,5 +154,11 @@ STUDY = Study(
         ("oracle: SeqGAN", "nll"): 8.68,
         ("oracle: gain", "nll"): 0.39,
     },
-    differences=[],
+    differences=[
+        "The oracle is drawn afresh, so only the gain compares with the paper's.",
+        "The generator ties its embeddings, and likelihood training keeps its best weights on val.",
+        "The discriminator is far smaller and trains far less; rollouts come from the generator "
+        "itself, two for each word on the oracle and four on dialogue.",
+        "On dialogue, accuracy is that of a new discriminator on test replies: 0.5 is best.",
+    ],
 )

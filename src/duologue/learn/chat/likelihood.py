@@ -26,7 +26,7 @@ from duologue.runs.folder import Arrays, Run
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(Shape, Schedule):
-    epochs: Positive = 6
+    epochs: Positive = 5
     batch: Annotated[int, Field(ge=1)] = 32
     updates: Annotated[int, Field(ge=0)] = 300
     """A small corpus gets more epochs, to make at least this many updates."""

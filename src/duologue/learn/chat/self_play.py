@@ -21,7 +21,7 @@ from duologue.evaluate.chat.measures import liveliness
 from duologue.evaluate.chat.playing import converse
 from duologue.learn.chat import rewards
 from duologue.learn.chat.tuning import ChatTuner, Exchanges, Trainable, Tuning
-from duologue.learn.learner import Setup, Step, Weight
+from duologue.learn.learner import Positive, Setup, Step, Weight
 from duologue.learn.supervised import descend
 from duologue.nn.sequences.reinforce import against_siblings, discounted, policy_gradient_loss
 from duologue.runs.folder import Run
@@ -34,18 +34,19 @@ _OPENERS_SEEN = 2
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(Tuning):
+    learning_rate: Positive = 6e-4
     kl_tie: Weight = 0.02
-    candidates: Annotated[int, Field(ge=2, le=64)] = 5
+    candidates: Annotated[int, Field(ge=2, le=64)] = 3
     """Replies tried at each turn."""
     turns: Annotated[int, Field(ge=2, le=32)] = 5
     """The replies in a conversation grow from two to this many."""
     ease: Weight = 0.25
-    flow: Weight = 0.25
+    flow: Weight = 2.0
     forward: Weight = 0.5
     """Coherence: the weight of the reply's likelihood."""
-    backward: Weight = 0.5
+    backward: Weight = 1.0
     """Coherence: the weight of the prompt's likelihood, given the reply."""
-    overuse: Weight = 0.1
+    overuse: Weight = 0.15
     """The cost of a pair of tokens that the policy says more often than people do."""
     likelihood: Weight = 0.1
     """The weight of people's replies, which self-play goes on learning from."""
@@ -54,18 +55,16 @@ class Settings(Tuning):
     discount: Chance = 0.99
     dull: str = "|".join(DULL)
     """Dull replies, separated by `|`."""
-    backward_share: Chance = 0.3
+    backward_share: Annotated[float, Field(ge=0, lt=1)] = 0.65
     """Of the budget, for learning the backward model."""
-    mutual_share: Chance = 0.15
-    """Of the budget, for the mutual-information stage."""
+    mutual_share: Chance = 0.05
+    """Of the rest, for the mutual-information stage."""
 
 
 class ChatRL(ChatTuner):
     defaults: ClassVar[Settings] = Settings()
 
     def __init__(self, setup: Setup, settings: Settings, init: Run | None) -> None:
-        if settings.backward_share + settings.mutual_share > 1:
-            raise InputError("backward_share and mutual_share are over the whole; lower one")
         self.phrases = [phrase for phrase in settings.dull.split("|") if phrase.strip()]
         if not self.phrases:
             raise InputError("dull lists no reply; give some, separated by |")
@@ -79,11 +78,12 @@ class ChatRL(ChatTuner):
         first, second = self.settings.backward_share, self.settings.mutual_share
         if done < first:
             return self.learn_backward(done / first)
+        done = (done - first) / (1 - first)
         rate = self.settings.learning_rate * min(1.0, 3 * (1 - done))
         self.policy.optimiser.param_groups[0]["lr"] = rate
-        if done < first + second:
-            return self.learn_mutual_information((done - first) / second)
-        return self.play((done - first - second) / (1 - first - second))
+        if done < second:
+            return self.learn_mutual_information(done / second)
+        return self.play((done - second) / (1 - second))
 
     def learn_backward(self, done: float) -> Step:
         histories, replies = self.exchanges.draw(self.settings.batch * _BACKWARD_BATCHES)
