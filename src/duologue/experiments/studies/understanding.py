@@ -21,7 +21,7 @@ def _measure(lab: Lab, row: str, spec: str | None) -> Measures:
     tested = labelled(split_file(domain, "test"))[: QUICK_DIALOGUES if lab.quick else None]
     if not tested:
         raise InputError(f"{domain.name} has no labelled test split; import the whole corpus")
-    reader, figures = load_reader(spec, domain, Hardware(lab.device)), {}
+    reader, figures = load_reader(spec, domain, Hardware(lab.device)), dict[str, float]()
     for role, score in score_reader(domain, tested, reader).items():
         figures |= {f"{role} {name}": asdict(score)[name] for name in ("act_f1", "slot_f1")}
     for name, calls in (("verdict agreement", True), ("the same without calls", False)):
