@@ -1,5 +1,6 @@
 """Decoding whole batches. A row that has ended costs nothing more."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -87,11 +88,17 @@ def generate(
 
 @torch.no_grad()
 def beam_search(
-    decoder: Decoder, given: Given, max_length: int, width: int, length_power: float = 1.0
+    decoder: Decoder,
+    given: Given,
+    max_length: int,
+    width: int,
+    length_power: float = 1.0,
+    bonus: Callable[[Tensor, Tensor], Tensor] | None = None,
 ) -> tuple[Padded, Tensor]:
     """Each row's `width` best sequences, side by side and best first, and `[row, width]` scores.
 
-    A score is the log-probability over the length to the `length_power`.
+    A score is the log-probability over the length to the `length_power`. Given the unfinished
+    rows and their `[row, width, place]` words, `bonus` says what each next word adds to it.
     """
     device, count = given.vector.device, len(given.vector)
     alive, beams = torch.arange(count, device=device), torch.arange(width, device=device)
@@ -102,6 +109,8 @@ def beam_search(
     for place in range(max_length):
         features, state = decoder.step(*rows)
         chances = decoder.softmax(features, rows.given.banned)
+        if bonus:
+            chances += bonus(alive, ids[alive, :, :place]).flatten(0, 1)
         chances[:, PAD] = -torch.inf
         chances, words = chances.topk(min(width, chances.shape[1]))
         kept = ended.view(-1, 1)  # an ended sequence goes on in one way only, at no cost
