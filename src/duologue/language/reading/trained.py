@@ -129,7 +129,10 @@ class TrainedReader:
         with torch.no_grad(), using_threads(1):
             chances = self.network.eval()(batch := Batch.of(sheets)).cpu()
             if generator is None:
-                picks = (chances + _CAUTION * _ruled(batch, chances.shape[1])).argmax(1)
+                # The rules have no opinion on an unknown word.
+                known = [x.word is None for sheet in sheets for x in sheet.questions]
+                ruled = _ruled(batch, chances.shape[1]) & torch.tensor(known)[:, None]
+                picks = (chances + _CAUTION * ruled).argmax(1)
             else:
                 picks = torch.multinomial(chances.exp(), 1, generator=generator)[:, 0]
         self.network.train(training)
