@@ -1,16 +1,10 @@
 """Running a recipe, and setting its figures beside the published ones."""
 
 import os
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import closing
-from dataclasses import dataclass, field
-from math import inf
 from pathlib import Path
 from statistics import fmean
 from time import perf_counter
-
-from msgspec.structs import replace
 
 from duologue.agents.registry import AGENTS
 from duologue.domain.load import load_domain
@@ -20,7 +14,8 @@ from duologue.engine.judge import RULES
 from duologue.engine.runner import thread_count
 from duologue.errors import InputError, choices
 from duologue.evaluate.grading import scorer_for
-from duologue.evaluate.intervals import Interval, over_seeds
+from duologue.evaluate.intervals import over_seeds
+from duologue.experiments.figures import Figure, Recipes, Reproduction
 from duologue.experiments.jobs import (
     NO_LIMIT,
     QUICK_DIALOGUES,
@@ -33,54 +28,10 @@ from duologue.experiments.jobs import (
 )
 from duologue.experiments.materials import find_corpora, lacking, set_unseen_apart, stand_in
 from duologue.experiments.recipe import UNSEEN, Recipe, Row, builtin_recipes, read_recipe
-from duologue.experiments.study import Lab, Trial, builtin_studies, load_study
-from duologue.experiments.workers import Job, run_jobs
+from duologue.experiments.study import Lab, builtin_studies
+from duologue.experiments.trials import run_study
+from duologue.experiments.workers import Job, outcomes_of
 from duologue.files import PathLike
-
-
-@dataclass(frozen=True, kw_only=True)
-class Figure:
-    name: str
-    metric: str
-    rules: str
-    published: float | None
-    ours: float
-    """The mean over seeds."""
-    interval: Interval | None
-    """Student's, at 95%, over seeds."""
-    by_seed: list[float]
-    difference: float | None
-    """Ours less the published figure."""
-    user_faults: float | None
-    """The share of the dialogues that failed through the user."""
-    source: str
-
-
-@dataclass(frozen=True, kw_only=True)
-class Reproduction:
-    recipe: str
-    summary: str
-    quick: bool
-    stand_ins: dict[str, str]
-    """For each corpus that was not there, the built-in domain that took its place."""
-    seeds: list[int]
-    rules: str
-    dialogues: int | None = None
-    """For each pair and seed, in a recipe that is a cross-play."""
-    rows: list[Figure]
-    differences: list[str]
-    data: list[str] = field(default_factory=list)
-    """Which recorded dialogues the runs learnt from and were tested on."""
-    out: str
-    trained: int | None = None
-    reused: int | None = None
-    seconds: float
-
-
-@dataclass(frozen=True)
-class Recipes:
-    recipes: dict[str, str]
-    rows: list[Figure] = field(default_factory=list)
 
 
 def reproduce(
@@ -108,11 +59,11 @@ def reproduce(
     given = [domains] if isinstance(domains, str | os.PathLike) else domains
     if str(name).lower() in builtin_studies():
         lab = Lab(corpora=(), out=str(folder), seed=seed, quick=quick, device=device, force=force)
-        return _run_study(title.lower(), lab, given, processes, progress)
+        return run_study(title.lower(), lab, given, processes, progress)
     recipe = read_recipe(name, builtin_studies())
     plan = _Plan(recipe, given, folder.resolve(), quick, seed, device, rules, force)
     jobs = plan.jobs()
-    outcomes = _outcomes(jobs, processes, progress)
+    outcomes = outcomes_of(jobs, processes, progress)
     runs = {name: outcomes[plan.training(name, seed)] for name in recipe.runs}
     reused = [outcomes[job].reused for job in jobs if isinstance(job, Train)]
     return Reproduction(
@@ -136,75 +87,6 @@ def reproduce(
 def all_recipes() -> dict[str, str]:
     """The summary of each, by name."""
     return dict(sorted((builtin_recipes() | builtin_studies()).items()))
-
-
-def _outcomes(
-    jobs: list[Job], processes: int, progress: Callable[[str, float], None] | None
-) -> dict[Job, Outcome]:
-    outcomes = {}
-    with closing(run_jobs(jobs, processes)) as finished:
-        for job, outcome in finished:
-            outcomes[job] = outcome
-            if progress:
-                progress(f"{len(outcomes)} of {len(jobs)} steps", len(outcomes) / len(jobs))
-    return outcomes
-
-
-def _run_study(
-    name: str,
-    lab: Lab,
-    domains: Iterable[PathLike],
-    processes: int,
-    progress: Callable[[str, float], None] | None,
-) -> Reproduction:
-    started, study = perf_counter(), load_study(name)
-    corpora = find_corpora(study.corpora, domains)
-    missing = {each: study.corpora[each].stand_in for each in study.corpora if each not in corpora}
-    if missing and not lab.quick:
-        raise lacking(missing)
-    for each, builtin in missing.items():
-        corpora[each] = stand_in(builtin, Path(lab.out, "stand-ins", each), withhold=False)
-    lab = replace(lab, corpora=tuple((each, str(path)) for each, path in corpora.items()))
-    seeds = list(range(lab.seed, lab.seed + (1 if lab.quick else study.seeds)))
-    jobs: list[Job] = [
-        Trial(study=name, name=trial, lab=replace(lab, seed=seed))
-        for seed in seeds
-        for trial in study.trials
-    ]
-    outcomes, measured = _outcomes(jobs, processes, progress), defaultdict(list)
-    for job in jobs:
-        for row, metric, value in outcomes[job].rows:
-            measured[row, metric].append(value)
-    rows = []
-    for (row, metric), values in measured.items():
-        published = study.published.get((row, metric))
-        rates = all(0 <= value <= 1 for value in values)
-        rows.append(
-            Figure(
-                name=row,
-                metric=metric,
-                rules=RULES,
-                published=published,
-                ours=fmean(values),
-                interval=over_seeds(values) if rates else over_seeds(values, -inf, inf),
-                by_seed=values,
-                difference=None if published is None else fmean(values) - published,
-                user_faults=None,
-                source="" if published is None else study.source,
-            )
-        )
-    return Reproduction(
-        recipe=name,
-        summary=builtin_studies()[name],
-        quick=lab.quick,
-        stand_ins=missing,
-        seeds=seeds,
-        rules=RULES,
-        rows=rows,
-        differences=list(study.differences),
-        out=lab.out,
-        seconds=perf_counter() - started,
-    )
 
 
 def _named(rules: str) -> str:

@@ -1,8 +1,8 @@
 """A grid of training runs and their cross-play, on this machine or on a cluster."""
 
 import os
-from collections.abc import Callable, Generator, Iterable
-from contextlib import ExitStack, closing
+from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import product
@@ -10,8 +10,6 @@ from pathlib import Path
 from pkgutil import resolve_name
 from time import perf_counter
 from typing import Any
-
-import msgspec
 
 from duologue.agents.registry import Hardware, load_agent
 from duologue.domain.load import load_domain
@@ -22,17 +20,15 @@ from duologue.evaluate.intervals import Interval, interquartile_mean
 from duologue.experiments.cluster import connected, run_on_ray
 from duologue.experiments.grid import Grid, Variant, read_grid
 from duologue.experiments.jobs import Outcome, Play, Train
+from duologue.experiments.ledger import RECEIPTS, Execute, Ledger, Progress
 from duologue.experiments.parcels import Parcel, agent_files, domain_files, relative
 from duologue.experiments.workers import run_jobs
-from duologue.files import PathLike, atomic_file, atomic_folder, check_free_folder
+from duologue.files import PathLike, check_free_folder
 from duologue.learn.registry import METHODS
 
 ALL_USERS = "all"
-_RECEIPTS, _SUMMARY = "tasks", "summary.csv"
+_SUMMARY = "summary.csv"
 _GPU_SHARE = 0.25
-
-Execute = Callable[[list[Parcel]], Generator[tuple[Any, Outcome], None, None]]
-Progress = Callable[[str, float], None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +72,7 @@ def sweep(
     """Run in `threads` processes, or on the cluster at `ray`. No finished task is run again."""
     started, grid = perf_counter(), read_grid(file)
     folder = Path(out or Path("runs", Path(file).stem))
-    if not (folder / _RECEIPTS).is_dir():
+    if not (folder / RECEIPTS).is_dir():
         check_free_folder(folder, force)
     plan = _Plan(grid, folder, range(seed, seed + grid.seeds), device, rules)
     with ExitStack() as stack:
@@ -84,7 +80,7 @@ def sweep(
         if ray:
             gpus = _GPU_SHARE if device.startswith("cuda") else 0
             execute = partial(run_on_ray, stack.enter_context(connected(ray)), gpus=gpus)
-        ledger = _Ledger(folder, execute, force, progress)
+        ledger = Ledger(folder, execute, force, progress)
         ledger.complete("runs", plan.trainings())
         outcomes = ledger.complete("pairs", plan.plays())
     rows = plan.standings(outcomes)
@@ -215,61 +211,6 @@ def _standing(system: str, user: str, scores: list[list[float]]) -> Standing:
     success, interval = interquartile_mean(scores)
     by_seed = [sum(each) / len(each) for each in zip(*scores, strict=True)]
     return Standing(system=system, user=user, success=success, interval=interval, by_seed=by_seed)
-
-
-class _Ledger:
-    """A task's receipt is named by a hash of all that it reads, and is written last."""
-
-    def __init__(self, out: Path, execute: Execute, force: bool, progress: Progress | None) -> None:
-        self._receipts, self._execute = out / _RECEIPTS, execute
-        self._force, self._progress = force, progress
-        self.done = self.reused = 0
-
-    def complete(self, what: str, parcels: Iterable[Parcel]) -> dict[str, Outcome]:
-        outcomes, waiting = {}, []
-        for parcel in parcels:
-            if self._is_done(parcel):
-                outcomes[parcel.name] = msgspec.json.decode(
-                    self._receipt(parcel).read_bytes(), type=Outcome
-                )
-            else:
-                waiting.append(parcel)
-        self.reused, total = self.reused + len(outcomes), len(outcomes) + len(waiting)
-        self._receipts.mkdir(parents=True, exist_ok=True)
-        with closing(self._execute(waiting)) as finished:
-            for parcel, outcome in finished:
-                self._store(parcel, outcome)
-                outcomes[parcel.name], self.done = outcome, self.done + 1
-                if self._progress:
-                    self._progress(f"{len(outcomes)} of {total} {what}", len(outcomes) / total)
-        return outcomes
-
-    def _receipt(self, parcel: Parcel) -> Path:
-        if isinstance(parcel.job, Train):  # it comes and goes with its run
-            return Path(parcel.job.out, f"task-{parcel.digest()[:16]}.json")
-        return self._receipts / f"{parcel.digest()}.json"
-
-    def _is_done(self, parcel: Parcel) -> bool:
-        if (receipt := self._receipt(parcel)).is_file():
-            return True
-        if isinstance(parcel.job, Train) and receipt.parent.exists() and not self._force:
-            raise InputError(
-                f"{receipt.parent} was trained for another sweep; choose another --out, or pass "
-                "--force to train again the runs that differ"
-            )
-        return False
-
-    def _store(self, parcel: Parcel, outcome: Outcome) -> None:
-        files, outcome.files, receipt = outcome.files, {}, self._receipt(parcel)
-        if not isinstance(parcel.job, Train):
-            with atomic_file(receipt) as scratch:
-                scratch.write_bytes(msgspec.json.encode(outcome))
-            return
-        for outdated in receipt.parent.glob("task-*.json"):
-            outdated.unlink()
-        with atomic_folder(receipt.parent) as scratch:
-            for name, content in (files | {receipt.name: msgspec.json.encode(outcome)}).items():
-                (scratch / Path(name).name).write_bytes(content)
 
 
 def _write_summary(path: Path, rows: list[Standing]) -> None:

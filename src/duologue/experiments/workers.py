@@ -11,9 +11,9 @@ import signal
 import subprocess
 import sys
 from _thread import interrupt_main
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import closing, suppress
 from logging.handlers import BufferingHandler
 from queue import SimpleQueue
 from threading import Lock, Thread
@@ -117,6 +117,18 @@ def run_jobs(jobs: Iterable[Job], processes: int) -> Generator[tuple[Job, Outcom
         threads.shutdown()
         for worker in workers:
             worker.join()
+
+
+def outcomes_of(
+    jobs: list[Job], processes: int, progress: Callable[[str, float], None] | None
+) -> dict[Job, Outcome]:
+    outcomes = {}
+    with closing(run_jobs(jobs, processes)) as finished:
+        for job, outcome in finished:
+            outcomes[job] = outcome
+            if progress:
+                progress(f"{len(outcomes)} of {len(jobs)} steps", len(outcomes) / len(jobs))
+    return outcomes
 
 
 def _serve() -> None:

@@ -14,8 +14,8 @@ from duologue.evaluate.report.wording import percent
 
 if TYPE_CHECKING:
     from duologue.experiments.benchmark import Benchmark
+    from duologue.experiments.figures import Figure, Recipes, Reproduction
     from duologue.experiments.listing import Names
-    from duologue.experiments.reproduction import Figure, Recipes, Reproduction
     from duologue.experiments.showcase import Demo
 
 
