@@ -15,20 +15,28 @@ from duologue.nn.sequences.encoders import UtteranceEncoder, embedded, word_embe
 from duologue.nn.sequences.recurrent import Recurrent
 from duologue.nn.sequences.words import END, UNKNOWN
 
+Bonus = Annotated[float, Field(ge=0, le=100)]
+
 KEEP, NONE, ANY, YES, NO, MENTION = range(6)
 """What a turn can do to a slot. From MENTION on, it takes one of the values that were said."""
 MOST_MENTIONS = 6
 SUMMARY = ("given", "any", "unmentioned", "changed", "asked", "told", "yes", "no")
 POINTER_BINS = 7
 """From no match to five or more, and no table."""
+_QUICKLY = 8
+"""A lone bias would not move far enough in a short run."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class WenShape(Shape):
     tracker_width: Annotated[int, Field(ge=4, le=2048)] = 96
-    beam: Annotated[int, Field(ge=1, le=64)] = 5
-    answer_bonus: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.5
-    """Added to a reply's mean log-probability for each requested slot that it gives."""
+    beam: Annotated[int, Field(ge=1, le=64)] = 10
+    length_power: Annotated[float, Field(ge=0, le=2)] = 0.7
+    """A reply's log-probability is divided by this power of its length."""
+    answer_bonus: Bonus = 5.0
+    """Added to that log-probability for each requested slot that the reply gives."""
+    detail_bonus: Bonus = 2.0
+    """The same, for a searchable slot that neither side has given yet."""
 
 
 class Exchanges(NamedTuple):
@@ -46,6 +54,8 @@ class Tracked(NamedTuple):
 
     options: Tensor
     """`[turn, slot, option]`."""
+    recurrence: Tensor
+    """`[2, option]`: what to add to them for a slot that was empty, and one that had a value."""
     requests: Tensor
     """`[turn, slot]`."""
     services: Tensor
@@ -64,6 +74,7 @@ class Trackers(nn.Module):
         self.fixed = nn.Linear(2 * width, slots * (MENTION + 1))
         self.mention, self.slots = nn.Linear(3 * width, width), word_embedding(slots, width)
         self.service = nn.Linear(2 * width, services)
+        self.recurrence = nn.Parameter(torch.zeros(2, MENTION + MOST_MENTIONS))
 
     def forward(self, exchanges: Exchanges) -> Tracked:
         states = self._read(exchanges.words)
@@ -77,7 +88,7 @@ class Trackers(nn.Module):
         around = self.mention(torch.cat([states[row, place], seen[row // 2]], 1)).relu()
         options = nn.functional.pad(fixed[..., :MENTION], (0, MOST_MENTIONS), value=-1e9)
         options = options.index_put((row // 2, slot, option), (around * self.slots(slot)).sum(1))
-        return Tracked(options, fixed[..., MENTION], self.service(seen))
+        return Tracked(options, _QUICKLY * self.recurrence, fixed[..., MENTION], self.service(seen))
 
     def _read(self, words: Padded) -> Tensor:
         ids, real = words.ids, words.mask[..., None]

@@ -68,24 +68,26 @@ class Mentions:
         self, dialogues: Sequence[Sequence[Exchange]], tracked: Tracked
     ) -> list[list[Belief]]:
         """After each turn. Each slot takes its likeliest option."""
-        chosen = tracked.options.argmax(2).numpy(force=True)
+        chosen = (tracked.options[..., None, :] + tracked.recurrence).argmax(3).tolist()
         asked, about = tracked.requests.sigmoid().tolist(), tracked.services.argmax(1).tolist()
         turns, found = zip(chosen, asked, about, strict=True), []
         for dialogue in dialogues:
             held: dict[Ref, str] = {}
             beliefs = []
             for exchange, (options, requests, service) in zip(dialogue, turns, strict=False):
-                news = dict(self._updates(exchange, options.tolist()))
+                news = dict(self._updates(exchange, options, held))
                 changed = frozenset(ref for ref, x in news.items() if x != held.get(ref, ""))
                 held |= news
                 beliefs.append(Belief(_nested(held), changed, requests, self.services[service]))
             found.append(beliefs)
         return found
 
-    def _updates(self, exchange: Exchange, options: list[int]) -> Iterator[tuple[Ref, str]]:
-        for slot, option in enumerate(options):
-            if option != KEEP:
-                yield self.slots[slot], exchange.values.get((slot, option)) or FIXED[option]
+    def _updates(
+        self, exchange: Exchange, options: list[list[int]], held: dict[Ref, str]
+    ) -> Iterator[tuple[Ref, str]]:
+        for slot, (ref, either) in enumerate(zip(self.slots, options, strict=True)):
+            if (option := either[bool(held.get(ref))]) != KEEP:
+                yield ref, exchange.values.get((slot, option)) or FIXED[option]
 
     def _read(self, reply: str, user: str) -> Exchange:
         said = [self._emptied(reply), self._emptied(user)]

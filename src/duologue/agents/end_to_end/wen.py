@@ -12,6 +12,7 @@ from duologue.agents.end_to_end.facts import MOST_MATCHES
 from duologue.agents.end_to_end.generator import MAX_WORDS
 from duologue.agents.end_to_end.player import EndToEndPlayer, Reply
 from duologue.agents.end_to_end.situation import Desk, Situation
+from duologue.agents.end_to_end.weighted import Due, decode
 from duologue.agents.saved import saved_settings
 from duologue.domain.acts import DONTCARE
 from duologue.domain.schema import Domain, Ref
@@ -21,7 +22,7 @@ from duologue.language.delexical import placeholder
 from duologue.nn.hardware import find_device, using_threads
 from duologue.nn.sequences.batches import Padded
 from duologue.nn.sequences.decoder import Given
-from duologue.nn.sequences.search import beam_search, unsayable
+from duologue.nn.sequences.search import unsayable
 from duologue.nn.sequences.words import Vocabulary
 from duologue.nn.trackers import POINTER_BINS, SUMMARY, Summaries, Wen, WenShape
 from duologue.nn.weights import arrays_of, load_arrays
@@ -43,6 +44,8 @@ class Summary(NamedTuple):
     """A SUMMARY of each of those slots."""
     matches: int | None
     """None without a table."""
+    told: set[str]
+    """The slots that replies have given since the search last changed."""
 
 
 class Modular:
@@ -83,7 +86,8 @@ class Modular:
         since = max(
             (n for n, x in enumerate(beliefs) if not x.changed.isdisjoint(searched)), default=0
         )
-        told = {word for reply in replies[since:] for word in reply.words}
+        said = {word for reply in replies[since:] for word in reply.words}
+        told = {slot for slot in service.slots if placeholder(service.name, slot) in said}
         refs = [Ref(service.name, slot) for slot in service.slots]
         rows = [
             [
@@ -92,7 +96,7 @@ class Modular:
                 ref.name not in values,
                 ref in belief.changed,
                 belief.asked[self.mentions.numbers[ref]],
-                placeholder(*ref) in told,
+                ref.name in told,
                 facts.get(ref.name) == "yes",
                 facts.get(ref.name) == "no",
             ]
@@ -101,7 +105,7 @@ class Modular:
         encode, last = self.vocabulary.encode, replies[-1].words[-MAX_WORDS:] if replies else []
         slots = [self.mentions.numbers[ref] for ref in refs]
         count = len(matches) if service.table else None
-        return Summary(belief, (encode(last), encode(exchange.user)), slots, rows, count)
+        return Summary(belief, (encode(last), encode(exchange.user)), slots, rows, count, told)
 
     def action(self, turns: Sequence[Summary]) -> Given:
         slots = Padded.of([turn.slots for turn in turns], self.device)
@@ -124,24 +128,32 @@ class Modular:
         with torch.no_grad(), using_threads(*self._threads):
             known = zip(situations, histories, self.track(histories), strict=True)
             turns = [self.summary(now, history[-1], beliefs) for now, history, beliefs in known]
-            given = self.action(turns)
-            written = self._write(given, turns)
+            given, dues = self.action(turns), [self._due(turn) for turn in turns]
+            written = decode(
+                self.network.decoder, given._replace(banned=self._banned), dues, self.shape
+            )
             attention = self.network.attention(given, written).tolist()
         return [
             Reply(self.vocabulary.decode(ids), self._explain(turn, weights), turn.belief.state)
             for turn, ids, weights in zip(turns, written.tolist(), attention, strict=True)
         ]
 
-    def _write(self, given: Given, turns: Sequence[Summary]) -> Padded:
-        """The paper's weighted decoding: of the beam, replies that answer requests are favoured."""
-        width, banned = self.shape.beam, given._replace(banned=self._banned)
-        beams, scores = beam_search(self.network.decoder, banned, MAX_WORDS, width)
-        listed, totals = beams.tolist(), scores.numpy(force=True)
-        for n, turn in enumerate(turns):
-            wanted = {self.vocabulary.numbers.get(placeholder(*ref)) for ref in self._asked(turn)}
-            answers = [len(wanted.intersection(ids)) for ids in listed[n * width : (n + 1) * width]]
-            totals[n] += self.shape.answer_bonus * np.array(answers)
-        return beams.take(np.arange(len(turns)) * width + totals.argmax(1))
+    def _due(self, turn: Summary) -> Due:
+        """What was requested, with the row's name if that is news; and what else a search asks."""
+        service = self.desk.domain.services[turn.belief.service]
+        name = {service.name_slot} if service.name_slot else set()
+        asked = {ref.name for ref in self._asked(turn)} if turn.matches != 0 else set()
+        answers = asked and asked | (name - turn.told)
+        known = turn.belief.state.get(service.name, {})
+        inputs = {slot for x in service.tasks.values() if not x.transaction for slot in x.inputs}
+        details = {slot for slot in inputs if known.get(slot, DONTCARE) == DONTCARE}
+
+        def numbers(slots: set[str]) -> list[int]:
+            found = (self.vocabulary.numbers.get(placeholder(service.name, x)) for x in slots)
+            return list(filter(None, found))
+
+        named = max(numbers(name), default=-1)
+        return Due(numbers(answers), numbers(details - turn.told - answers), named)
 
     def _asked(self, turn: Summary) -> list[Ref]:
         return [self.mentions.slots[slot] for slot in turn.slots if turn.belief.asked[slot] > 0.5]

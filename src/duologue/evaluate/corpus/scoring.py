@@ -34,7 +34,7 @@ from duologue.evaluate.corpus.success import Case, Mark, Rules, has_goal
 from duologue.evaluate.corpus.wording import Richness, bleu, entity_f1, richness
 from duologue.evaluate.intervals import Interval, wilson
 from duologue.files import PathLike, free_outputs
-from duologue.language.delexical import PLACEHOLDER, joined, words
+from duologue.language.delexical import COUNT, PLACEHOLDER, joined, outputs, words
 
 SPLITS = ("train", "val", "test")
 _BATCH = 512
@@ -88,14 +88,8 @@ def score(
     An imported MultiWOZ is scored by its published protocol, unless `rules` is `default`.
     """
     free_outputs(save, force=force)
-    if split not in SPLITS:
-        raise InputError(f"there is no split {split!r}; {choices(split, SPLITS)}")
     domain = load_domain(domain)
-    if not (dialogues := worded(domain, split)):
-        raise InputError(
-            f"{domain.name} has no {split} dialogues in words; import a corpus, or put some in "
-            f"its dialogues/{split}.jsonl"
-        )
+    dialogues = split_in_words(domain, split)
     chosen = _rules(Desk(Catalog(domain)), rules)
     if isinstance(predictions, Mapping):
         place = "the predictions"
@@ -114,6 +108,17 @@ def score(
     if save:
         write_predictions(Path(save), given)
     return result
+
+
+def split_in_words(domain: Domain, split: str) -> list[Dialogue]:
+    if split not in SPLITS:
+        raise InputError(f"there is no split {split!r}; {choices(split, SPLITS)}")
+    if not (dialogues := worded(domain, split)):
+        raise InputError(
+            f"{domain.name} has no {split} dialogues in words; import a corpus, or put some in "
+            f"its dialogues/{split}.jsonl"
+        )
+    return dialogues
 
 
 def _rules(desk: Desk, name: str | None) -> Rules:
@@ -157,7 +162,8 @@ def score_pairs(rules: Rules, pairs: Pairs, split: str) -> CorpusScore:
         notes.append(f"these are not services of the domain: {', '.join(strays[:8])}")
     examples = [examples_of(desk, dialogue) for dialogue, _ in pairs]
     spoken = [example.reply.text for each in examples for example in each]
-    if len(unknown) < len(names):
+    # A model that says the tables' values itself has placeholders for these alone.
+    if names.keys() - {*unknown, COUNT, *outputs(desk.domain)}:
         said = [rules.normalised(reply.response) for reply in replies]
         references = [rules.normalised(text) for d, _ in pairs for text in rules.references(d)]
         texts = [text for pair in pairs for text in _filled(rules, *pair)]

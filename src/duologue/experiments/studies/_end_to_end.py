@@ -21,6 +21,7 @@ DIFFERENCES = (
     "Interactive success is by the default judge, against the agenda user in template words, with "
     "the built-in reader and tracker. The published .27 is by ConvLab's rules and user.",
 )
+KEPT = ("inform", "success", "bleu", "distinct_words")
 
 _LIVE_TURNS = 120_000
 _PAPERS = {"width": 300, "embedding": 100, "epochs": 8}
@@ -48,12 +49,13 @@ def trained(lab: Lab, name: str, method: str, init: str | None = None, **setting
     return lab.train(name, method, "multiwoz", init=init, settings=settings)
 
 
-def measured(lab: Lab, row: str, run: str, corpus: str = "multiwoz") -> Measures:
+def measured(
+    lab: Lab, row: str, run: str, corpus: str = "multiwoz", kept: tuple[str, ...] = KEPT
+) -> Measures:
     """On the test split, and in conversation."""
     domain, n = lab.domain(corpus), QUICK_DIALOGUES if lab.quick else _PLAYED
     found = score(run, domain, threads=1, device=lab.device).measures()
     live = simulate(domain, system=run, n=n, seed=lab.seed, threads=1, device=lab.device)
-    kept = ("inform", "success", "bleu", "distinct_words")
     return {(row, x): found[x] for x in kept} | {(row, "interactive_success"): live.success}
 
 

@@ -33,7 +33,7 @@ _EVERY = 1 << 30
 
 @dataclass(frozen=True, kw_only=True)
 class MemorySettings(MemoryShape, Settings):
-    epochs: Positive = 12
+    epochs: Positive = 10
     dropout: Chance = 0.2
 
 

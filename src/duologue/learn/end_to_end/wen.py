@@ -1,35 +1,37 @@
 """`wen` (Wen et al. 2017): trackers learn from state labels; then a generator learns from them."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from statistics import fmean
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from pydantic import Field
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from duologue.agents.end_to_end.beliefs import FIXED, Exchange, Mentions, Spellings, numbered
-from duologue.agents.end_to_end.examples import Example, examples_of, meant
+from duologue.agents.end_to_end.beliefs import FIXED, Exchange, Mentions, numbered
+from duologue.agents.end_to_end.examples import Example, examples_of
 from duologue.agents.end_to_end.generator import MAX_WORDS
 from duologue.agents.end_to_end.situation import Desk
 from duologue.agents.end_to_end.wen import PREFIX, Modular, load_modular
 from duologue.agents.saved import saved_values
 from duologue.agents.settings import Chance
-from duologue.domain.acts import DONTCARE, UNKNOWN, Intent
-from duologue.domain.dialogues import Dialogue
-from duologue.domain.schema import Kind, Ref
+from duologue.domain.acts import Intent
+from duologue.domain.schema import Ref
 from duologue.domain.values import fold
 from duologue.engine.records import Ints
 from duologue.errors import InputError
 from duologue.evaluate.corpus.scoring import held_out_measures
-from duologue.language.delexical import State, Value
+from duologue.language.delexical import Delexicaliser, State
 from duologue.learn.end_to_end.likelihood import Likelihood
 from duologue.learn.end_to_end.material import hardware_of, worded_lessons
 from duologue.learn.end_to_end.methods import Settings
+from duologue.learn.end_to_end.spellings import near_spellings, spellings
 from duologue.learn.end_to_end.stages import Stage, Stages
 from duologue.learn.learner import Learner, Positive, Setup, Step
 from duologue.learn.supervised import Examples, turns_of
@@ -45,9 +47,10 @@ Dialogues = Sequence[Sequence[Example]]
 
 @dataclass(frozen=True, kw_only=True)
 class WenSettings(WenShape, Settings):
-    epochs: Positive = 20
-    tracker_epochs: Positive = 15
-    dropout: Chance = 0.2
+    epochs: Positive = 24
+    tracker_epochs: Positive = 12
+    batch: Annotated[int, Field(ge=1)] = 8
+    dropout: Chance = 0.3
 
 
 class Tracking:
@@ -58,9 +61,10 @@ class Tracking:
         self.lengths: Ints = np.array([len(each) for each in dialogues])
         self.exchanges = _exchanges(mentions, dialogues)
         turns = [example.situation for each in dialogues for example in each]
-        self.right = np.stack(
-            [x for pair in zip(dialogues, self.exchanges, strict=True) for x in self._right(*pair)]
-        )
+        changes = [x for each in dialogues for x in pairwise(_states(mentions, each))]
+        said = (exchange for each in self.exchanges for exchange in each)
+        self.right = np.stack([_right(*x, y) for x, y in zip(changes, said, strict=True)])
+        self.held = np.array([list(map(bool, before)) for before, _ in changes], np.int64)
         self.requests = np.zeros(self.right.shape[:2], np.float32)
         for turn, now in enumerate(turns):
             refs = (Ref(act.service, act.slot) for act in now.heard if act.intent == Intent.REQUEST)
@@ -68,35 +72,18 @@ class Tracking:
         numbers = {name: number for number, name in enumerate(mentions.services)}
         self.services = np.array([numbers.get(now.service, -1) for now in turns])
 
-    def _right(
-        self, dialogue: Sequence[Example], exchanges: list[Exchange]
-    ) -> Iterator[NDArray[np.bool_]]:
-        before = [""] * len(self.model.mentions.slots)
-        for example, exchange in zip(dialogue, exchanges, strict=True):
-            after = _values(self.model.mentions, example.situation.state)
-            right = np.zeros((len(after), MENTION + MOST_MENTIONS), bool)
-            right[:, KEEP] = [old == new for old, new in zip(before, after, strict=True)]
-            for option, value in FIXED.items():
-                right[:, option] = [
-                    new == value != old for old, new in zip(before, after, strict=True)
-                ]
-            for (slot, option), value in exchange.values.items():
-                right[slot, option] = fold(value) == after[slot]
-            right[~right.any(1)] = True  # no option leads there, so there is nothing to learn
-            yield right
-            before = after
-
     def losses(self, network: trackers.Wen, dialogues: Ints, device: torch.device) -> Tensor:
         batch = numbered([self.exchanges[n] for n in dialogues], self.model.vocabulary, device)
         turns, tracked = turns_of(self.lengths, dialogues), network.trackers(batch)
-        right, requests, services = (
+        right, held, requests, services = (
             torch.from_numpy(each[turns]).to(device)
-            for each in (self.right, self.requests, self.services)
+            for each in (self.right, self.held, self.requests, self.services)
         )
+        options = (tracked.options + tracked.recurrence[held]).log_softmax(2)
         return (
             binary_cross_entropy_with_logits(tracked.requests, requests, reduction="none").sum(1)
             + cross_entropy(tracked.services, services, ignore_index=-1, reduction="none")
-            - tracked.options.log_softmax(2).masked_fill(~right, -1e9).logsumexp(2).sum(1)
+            - options.masked_fill(~right, -1e9).logsumexp(2).sum(1)
         )
 
 
@@ -138,12 +125,15 @@ class Wen(Learner):
         self.lessons = worded_lessons(
             setup, settings.without, settings.demonstrations, settings.abusive, with_values=True
         )
-        self.splits = [[examples_of(desk, d) for d in split] for split in self.lessons[:2]]
+        near = near_spellings(desk, self.lessons.training)
+        reading = copy(desk)  # "moderately priced" is to be learnt as a value, and not as wording
+        reading.delexicalise = Delexicaliser(desk.domain, near)
+        self.splits = [[examples_of(reading, d) for d in split] for split in self.lessons[:2]]
         if init:
             self.model = load_modular(init, desk, hardware, settings.dropout)
             self.model.shape = settings
         else:
-            mentions = Mentions(desk, spellings(desk, self.lessons.training))
+            mentions = Mentions(desk, [*spellings(desk, self.lessons.training), *near])
             heard = (turn.user for each in _exchanges(mentions, self.splits[0]) for turn in each)
             said = (example.reply.words for each in self.splits[0] for example in each)
             words = Vocabulary.counted([*heard, *said], settings.vocabulary, min_count=2)
@@ -186,32 +176,22 @@ class Wen(Learner):
         return found | {"state_accuracy": fmean(agree)}
 
 
-def spellings(desk: Desk, dialogues: Sequence[Dialogue]) -> Spellings:
-    """The slots' own values, those of the labels, and the words that users said them in."""
-    found: Counter[tuple[str, Value]] = Counter()
-    services = desk.domain.services
-    for service, name in desk.placeholders.values():
-        slot = services[service].slots[name]
-        for value in slot.values:
-            found.update(
-                (x, Value(service, name, value)) for x in (value, *slot.synonyms.get(value, ()))
-            )
-    for turn in (turn for dialogue in dialogues for turn in dialogue.turns):
-        for act in meant(turn.user):
-            said = [act.value, *([turn.user.text[slice(*act.span)]] if act.span else ())]
-            found.update((each, Value(act.service, act.slot, act.value)) for each in said)
-        for service, values in (turn.state or {}).items():
-            found.update((x, Value(service, slot, x)) for slot, x in values.items())
-    slots = {
-        ref
-        for ref in desk.placeholders.values()
-        if services[ref.service].slots[ref.name].kind != Kind.YESNO
-    }
-    return [
-        (spelling, value)
-        for (spelling, value), _ in found.most_common()
-        if value[:2] in slots and value.value not in ("", DONTCARE, UNKNOWN)
-    ]
+def _right(before: list[str], after: list[str], exchange: Exchange) -> NDArray[np.bool_]:
+    """`[slot, option]`: which lead to the labelled value."""
+    old, new = np.array(before), np.array(after)
+    right = np.zeros((len(after), MENTION + MOST_MENTIONS), bool)
+    right[:, KEEP] = old == new
+    for option, value in FIXED.items():
+        right[:, option] = (new == value) & (old != new)
+    for (slot, option), value in exchange.values.items():
+        right[slot, option] = fold(value) == after[slot]
+    right[~right.any(1)] = True  # no option does, so there is nothing to learn
+    return right
+
+
+def _states(mentions: Mentions, dialogue: Sequence[Example]) -> list[list[str]]:
+    """Before the first turn, and after each."""
+    return [_values(mentions, x) for x in ({}, *(each.situation.state for each in dialogue))]
 
 
 def _exchanges(mentions: Mentions, dialogues: Dialogues) -> list[list[Exchange]]:
