@@ -2,13 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from duologue.domain.dialogues import Dialogue
 from duologue.domain.goals import Goal
+from duologue.domain.index import Fate
 from duologue.domain.schema import Domain
 from duologue.domain.verdicts import Cause, Ending, Outcome
 from duologue.engine.arena import Played
@@ -25,18 +26,10 @@ _PASSES_KEPT, _FAILURES_KEPT = 5, 3
 _OUTCOMES, _ENDINGS, _CAUSES = list(Outcome), list(Ending), [*Cause, ""]
 
 
-class _Kind(NamedTuple):
-    outcome: str
-    cause: str
-    service: str
-    ending: str
-    goal_services: tuple[str, ...]
-
-
 class Tally:
     def __init__(self, domain: Domain) -> None:
         self._domain, self._rules = domain, RULES
-        self._kinds: Counter[_Kind] = Counter()
+        self._kinds: Counter[Fate] = Counter()
         self._passed: list[NDArray[np.bool_]] = []
         self._examples: defaultdict[tuple[str, str], list[Dialogue]] = defaultdict(list)
         self._scores: defaultdict[str, list[float]] = defaultdict(lambda: [0.0, 0])
@@ -60,7 +53,7 @@ class Tally:
         for first, count, row in zip(firsts.tolist(), counts.tolist(), rows, strict=True):
             outcome, cause, service, ending, services = row
             goal = tuple(names[number] for number in members(services))
-            kind = _Kind(_OUTCOMES[outcome], _CAUSES[cause], names[service], _ENDINGS[ending], goal)
+            kind = Fate(_OUTCOMES[outcome], _CAUSES[cause], names[service], _ENDINGS[ending], goal)
             self._kinds[kind] += count
             if played.events is not None:
                 alike = np.flatnonzero(packed == packed[first])
@@ -81,7 +74,7 @@ class Tally:
             verdict = dialogue.verdict
             assert verdict is not None and dialogue.goal is not None
             goal = tuple({task.service: None for task in dialogue.goal.tasks})
-            kind = _Kind(
+            kind = Fate(
                 verdict.outcome, verdict.cause, verdict.service, dialogue.ending or "", goal
             )
             self._kinds[kind] += 1
@@ -107,14 +100,14 @@ class Tally:
         if "goal_number" in dialogue.meta:
             self._trials[str(dialogue.meta["goal_number"])].append(passed)
 
-    def _would_keep(self, kind: _Kind, turns: int) -> bool:
+    def _would_keep(self, kind: Fate, turns: int) -> bool:
         """The first few passes are kept, and the shortest few of each kind of failure."""
         kept = self._examples[kind.cause, kind.service]
         if kind.outcome == Outcome.PASS:
             return len(kept) < _PASSES_KEPT
         return len(kept) < _FAILURES_KEPT or turns < len(kept[-1].turns)
 
-    def _keep(self, kind: _Kind, dialogue: Dialogue) -> None:
+    def _keep(self, kind: Fate, dialogue: Dialogue) -> None:
         kept = self._examples[kind.cause, kind.service]
         kept.append(dialogue)
         if kind.outcome != Outcome.PASS:
@@ -125,43 +118,14 @@ class Tally:
 
     def fields(self) -> dict[str, Any]:
         """Those of a `Score`."""
-        outcomes = Counter({outcome.value: 0 for outcome in Outcome})
-        failures: Counter[str] = Counter()
-        endings: Counter[str] = Counter()
-        by_service: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        tried: Counter[str] = Counter()
-        passes: Counter[str] = Counter()
-        for kind, count in sorted(self._kinds.items()):
-            outcomes[str(kind.outcome)] += count
-            if kind.ending:
-                endings[str(kind.ending)] += count
-            if kind.outcome != Outcome.PASS:
-                failures[str(kind.cause)] += count
-                by_service[kind.service][str(kind.cause)] += count
-            for service in kind.goal_services:
-                tried[service] += count
-                passes[service] += count * (kind.outcome == Outcome.PASS)
-        total, passed = len(self), outcomes[Outcome.PASS]
         worth = design_effect(trials := list(self._trials.values()))
         success_by: defaultdict[str, dict[str, Rate]] = defaultdict(dict)
         for (dimension, name), counts in sorted(self._groups.items()):
             success_by[dimension][name] = _rate(counts[True], counts.total(), worth)
-        return vars(_rate(passed, total, worth)) | {
-            "scored": total - outcomes[Outcome.ERROR],
-            "mean_turns": self.turns / total,
-            "mean_return": mean_return(total, passed, self.turns),
-            "outcomes": dict(outcomes),
-            "failures": dict(failures.most_common()),
-            "failures_by_service": {
-                name: dict(by_service[name].most_common()) for name in sorted(by_service)
-            },
-            "success_by_service": {
-                name: _rate(passes[name], tried[name], worth) for name in sorted(tried)
-            },
+        return summed(self._kinds, self.turns, worth) | {
             "success_by": dict(success_by),
             "pass_k": pass_k(trials),
             "bot": self._review.result(),
-            "endings": dict(endings.most_common()),
             "scores": {name: total / count for name, (total, count) in self._scores.items()},
             "first_error": self._first_error,
             "rules": self._rules,
@@ -170,6 +134,41 @@ class Tally:
             "passed": np.concatenate(self._passed),
             "examples": [each for group in self._examples.values() for each in group],
         }
+
+
+def summed(kinds: Counter[Fate], turns: int, worth: float = 1.0) -> dict[str, Any]:
+    """The fields of a `Score` that counts alone decide."""
+    outcomes = Counter({outcome.value: 0 for outcome in Outcome})
+    failures: Counter[str] = Counter()
+    endings: Counter[str] = Counter()
+    by_service: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    tried: Counter[str] = Counter()
+    passes: Counter[str] = Counter()
+    for kind, count in sorted(kinds.items()):
+        outcomes[str(kind.outcome)] += count
+        if kind.ending:
+            endings[str(kind.ending)] += count
+        if kind.outcome != Outcome.PASS:
+            failures[str(kind.cause)] += count
+            by_service[kind.service][str(kind.cause)] += count
+        for service in kind.goal_services:
+            tried[service] += count
+            passes[service] += count * (kind.outcome == Outcome.PASS)
+    total, passed = kinds.total(), outcomes[Outcome.PASS]
+    return vars(_rate(passed, total, worth)) | {
+        "scored": total - outcomes[Outcome.ERROR],
+        "mean_turns": turns / total,
+        "mean_return": mean_return(total, passed, turns),
+        "outcomes": dict(outcomes),
+        "failures": dict(failures.most_common()),
+        "failures_by_service": {
+            name: dict(by_service[name].most_common()) for name in sorted(by_service)
+        },
+        "success_by_service": {
+            name: _rate(passes[name], tried[name], worth) for name in sorted(tried)
+        },
+        "endings": dict(endings.most_common()),
+    }
 
 
 def mean_return(dialogues: int, passes: int, turns: int) -> float:

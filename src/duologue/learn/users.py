@@ -11,8 +11,12 @@ from duologue.agents.registry import Role
 from duologue.agents.users import counted, neural
 from duologue.agents.users.learned import PREFIX
 from duologue.agents.users.tokens import EXISTS
+from duologue.domain.jsonl import read_dialogues
+from duologue.domain.splits import Lessons, hold_out, services_of
+from duologue.engine.catalog import Catalog
 from duologue.engine.records import Ints
 from duologue.errors import InputError
+from duologue.evaluate.story import meant
 from duologue.learn.learner import Learner, Positive, Setup, Step
 from duologue.learn.supervised import Schedule, Supervised, turns_of
 from duologue.learn.user_lessons import UserTurns, user_turns
@@ -22,10 +26,12 @@ from duologue.runs.folder import Arrays, Run
 @dataclass(frozen=True, kw_only=True)
 class Settings(neural.Shape, neural.Manner, Schedule):
     epochs: Positive = 16
+    real: str = ""
+    """A file of dialogues, such as trials with people, to learn from in place of the domain's."""
 
 
 def _read(
-    setup: Setup, without: str, faithful: bool = False
+    setup: Setup, without: str, faithful: bool = False, real: str = ""
 ) -> tuple[list[UserTurns], list[UserTurns]]:
     """The training and the held-out turns of each corpus."""
     seed = setup.conditions.seed
@@ -34,9 +40,23 @@ def _read(
             user_turns(catalog, each.training, seed, faithful),
             user_turns(catalog, each.held_out, seed, faithful),
         )
-        for catalog, each in setup.lessons(without)
+        for catalog, each in (_saved(setup, real, without) if real else setup.lessons(without))
     ]
     return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+
+
+def _saved(setup: Setup, file: str, without: str) -> list[tuple[Catalog, Lessons]]:
+    """Where a person gave only words, what was read in them stands for their acts."""
+    left_out = {name.strip() for name in without.split(",")}
+    dialogues = [each for each in read_dialogues(file) if each.goal]
+    for turn in (turn for each in dialogues for turn in each.turns):
+        for side in (turn.user, turn.system):
+            side.acts, side.heard = [*meant(side)], None
+    usable = (each for each in dialogues if any(turn.user.acts for turn in each.turns))
+    if len(kept := [each for each in usable if not services_of(each) & left_out]) < 2:
+        raise InputError(f"{file} needs at least two dialogues with a goal and the user's acts")
+    setup.sources.append(f"{file} ({len(kept):,} dialogues)")
+    return [(setup.catalogs[0], Lessons(*hold_out(kept), file))]
 
 
 class UserExamples:
@@ -67,7 +87,7 @@ class NeuralUser(Supervised):
             network = neural.load_network(init, settings.dropout)
         else:
             network = neural.make_network(setup.method, settings, settings.dropout)
-        training, held_out = _read(setup, settings.without)
+        training, held_out = _read(setup, settings.without, real=settings.real)
         super().__init__(
             setup, settings, network, [*map(UserExamples, training)], [*map(UserExamples, held_out)]
         )

@@ -127,6 +127,10 @@ class Run:
         except (SafetensorError, KeyError, msgspec.DecodeError) as error:
             raise InputError(f"{path} is damaged ({error}); restore it or train again") from None
 
+    def progress(self) -> Progress:
+        """Without reading the weights."""
+        return self.load("no array is named so")[1] if self.has_weights else Progress()
+
     def curve(self) -> list[Point]:
         path = self.folder / METRICS
         try:

@@ -1,13 +1,13 @@
 """Listening on a port, and the guards that every server of ours has."""
 
 import ipaddress
+import re
 import socket
 from collections.abc import Callable
 
 import uvicorn
 from fastapi import FastAPI
 from starlette.datastructures import Headers
-from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -16,7 +16,8 @@ from duologue.errors import InputError
 LOOPBACK = "127.0.0.1"
 MAX_BODY = 1 << 16
 """Bytes in a request."""
-_LOCAL_NAMES = ["localhost", LOOPBACK, "[::1]"]
+EVERYWHERE = ("0.0.0.0", "::")
+_LOCAL_NAMES = ("localhost", LOOPBACK, "::1")
 
 
 def is_loopback(host: str) -> bool:
@@ -32,26 +33,30 @@ def guarded_app(host: str, names: tuple[str, ...] = ()) -> FastAPI:
     Where it listens on every address and is given no name, it cannot know its own.
     """
     app = FastAPI(openapi_url=None)
-    app.add_middleware(_RequestGuard)
-    if names or host not in ("0.0.0.0", "::"):
-        own = [*_LOCAL_NAMES, f"[{host}]" if ":" in host else host, *names]
-        app.add_middleware(TrustedHostMiddleware, allowed_hosts=own, www_redirect=False)
+    own = {name.lower() for name in (*_LOCAL_NAMES, host, *names)}
+    app.add_middleware(_RequestGuard, names=own if names or host not in EVERYWHERE else None)
     return app
 
 
 class _RequestGuard:
-    """Refuses a write that another site's page has sent, and a body over the limit."""
+    """Refuses a foreign Host, a write from another site's page, and a body over the limit."""
 
-    def __init__(self, app: ASGIApp) -> None:
-        self.app = app
+    def __init__(self, app: ASGIApp, names: set[str] | None) -> None:
+        self.app, self.names = app, names
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        writes = scope["type"] == "http" and scope["method"] not in ("GET", "HEAD")
-        refusal = _refusal(Headers(scope=scope)) if writes else None
+        refusal = self._refusal(scope) if scope["type"] == "http" else None
         await (refusal or self.app)(scope, receive, send)
 
+    def _refusal(self, scope: Scope) -> PlainTextResponse | None:
+        headers = Headers(scope=scope)
+        name = re.sub(r":\d+$", "", headers.get("host", "")).strip("[]").lower()
+        if self.names and name not in self.names and name != scope["server"][0]:
+            return PlainTextResponse("This server does not answer to that name.", 400)
+        return None if scope["method"] in ("GET", "HEAD") else _write_refusal(headers)
 
-def _refusal(headers: Headers) -> PlainTextResponse | None:
+
+def _write_refusal(headers: Headers) -> PlainTextResponse | None:
     if site := headers.get("sec-fetch-site"):
         foreign = site not in ("same-origin", "none")
     else:  # browsers send that header only to HTTPS and loopback

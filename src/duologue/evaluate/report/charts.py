@@ -8,6 +8,9 @@ from duologue.evaluate.report.wording import GAUGES, LOSSES, percent, rounded
 from duologue.runs.folder import Point
 
 _MAX_POINTS = 400
+_SUCCESS = "Success"
+
+Line = Sequence[tuple[int, float]]
 
 
 class Tick(NamedTuple):
@@ -28,24 +31,37 @@ class Chart(NamedTuple):
 
 def learning_charts(curve: Sequence[Point]) -> list[Chart]:
     """Success and return or, where no dialogues were played, the losses."""
-    success = [(point.turns, point.success) for point in curve if point.success is not None]
-    returns = [(point.turns, point.mean_return) for point in curve if point.mean_return is not None]
-    if success:
-        paid = [
-            _chart(
-                f"Return under {name}",
-                [(x.turns, x.rewards[name]) for x in curve if name in x.rewards],
-            )
-            for name in dict.fromkeys(name for point in curve for name in point.rewards)
-        ]
-        return [_chart("Success", success, is_rate=True), _chart("Mean return", returns), *paid]
-    return [_chart(title, line) for key, title in LOSSES.items() if (line := _line(curve, key))]
+    return [_chart(title, line, title == _SUCCESS) for title, line in _lines(curve).items()]
+
+
+def compared_charts(curves: Sequence[Sequence[Point]]) -> list[dict[int, Chart]]:
+    """For each measure, the charts of the curves that have it, by place and on the same axes."""
+    runs, compared = [_lines(curve) for curve in curves], []
+    for title in dict.fromkeys(title for run in runs for title in run):
+        lines = {place: run[title] for place, run in enumerate(runs) if title in run}
+        every = [point for line in lines.values() for point in line]
+        compared.append({n: _chart(title, x, title == _SUCCESS, every) for n, x in lines.items()})
+    return compared
+
+
+def _lines(curve: Sequence[Point]) -> dict[str, Line]:
+    lines: dict[str, Line] = {
+        _SUCCESS: [(x.turns, x.success) for x in curve if x.success is not None],
+        "Mean return": [(x.turns, x.mean_return) for x in curve if x.mean_return is not None],
+    }
+    if lines[_SUCCESS]:
+        for name in dict.fromkeys(name for point in curve for name in point.rewards):
+            paid = [(x.turns, x.rewards[name]) for x in curve if name in x.rewards]
+            lines[f"Return under {name}"] = paid
+    else:
+        lines = {title: _line(curve, key) for key, title in LOSSES.items()}
+    return {title: line for title, line in lines.items() if line}
 
 
 def gauge_charts(curve: Sequence[Point]) -> list[Chart]:
     """One for each gauge that the run has. All span the whole run, so that they line up."""
     return [
-        _chart(gauge.title, line, gauge.unit == "rate", (curve[-1].turns, 0))._replace(
+        _chart(gauge.title, line, gauge.unit == "rate", [(curve[-1].turns, 0)])._replace(
             final=gauge.reading(line[-1][1]), note=gauge.meaning
         )
         for key, gauge in GAUGES.items()
@@ -53,22 +69,17 @@ def gauge_charts(curve: Sequence[Point]) -> list[Chart]:
     ]
 
 
-def _line(curve: Sequence[Point], key: str) -> list[tuple[int, float]]:
+def _line(curve: Sequence[Point], key: str) -> Line:
     return [(point.turns, y) for point in curve if isfinite(y := point.diagnostics.get(key, nan))]
 
 
-def _chart(
-    title: str,
-    line: Sequence[tuple[int, float]],
-    is_rate: bool = False,
-    corner: tuple[int, float] | None = None,
-) -> Chart:
-    """The axes take in the line, and `corner` too."""
+def _chart(title: str, line: Line, is_rate: bool = False, frame: Line = ()) -> Chart:
+    """The axes take in the line, and the points of `frame` too."""
     kept = line[:: -ceil(len(line) / _MAX_POINTS)][::-1]  # counted from the end, which must stay
     xs, ys = zip(*kept, strict=True)
-    right, low = corner or (max(xs), min(ys))
+    right, heights = max(x for x, _ in (*kept, *frame)), [y for _, y in (*kept, *frame)]
     across = steps(0, right)
-    up = [0, 0.25, 0.5, 0.75, 1] if is_rate else steps(min(low, *ys), max(ys))
+    up = [0, 0.25, 0.5, 0.75, 1] if is_rate else steps(min(heights), max(heights))
     right = right or 1
 
     def height(y: float) -> float:

@@ -10,6 +10,7 @@ from duologue.domain.dialogues import Dialogue, Utterance
 
 LIKELY = 0.3
 """A wrong hypothesis with less confidence than this is left to the full list."""
+_EXCERPT = 200
 
 _VERBS = {
     Intent.INFORM: "says",
@@ -108,6 +109,19 @@ def misheard(utterance: Utterance) -> list[Act]:
 
 def _content(act: Act) -> tuple[str, ...]:
     return act.intent, act.service, act.slot, act.value, act.task
+
+
+def excerpt(dialogue: Dialogue, sought: str = "") -> str:
+    """One line to know it by: that which holds the text, or went wrong, or else the first."""
+    lines = [
+        side.text or "; ".join(map(str, phrases(side.acts, topic(side.acts))))
+        for turn in dialogue.turns
+        for side in (turn.user, turn.system)
+    ]
+    verdict, sought = dialogue.verdict, sought.strip().casefold()
+    wrong = lines[2 * verdict.turn + 1 :] if verdict and verdict.turn is not None else []
+    holding = (line for line in lines if sought and sought in line.casefold())
+    return next(filter(None, [*holding, *wrong[:1], *lines]), "")[:_EXCERPT]
 
 
 def replies_noted(dialogue: Dialogue) -> list[dict[str, Any]]:
