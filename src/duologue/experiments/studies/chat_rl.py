@@ -42,6 +42,6 @@ STUDY = Study(
         "Information flow and the backward model weigh more than in the paper. Overused pairs of "
         "words are charged for, and self-play goes on learning from people's replies.",
         "Each model says its likeliest words, with no beam, for eight replies to each test opener.",
-        "Perplexity is that of the replies under a language model of another seed, with no context.",
+        "Perplexity is that of the replies under a model of another seed, with no context.",
     ],
 )

@@ -33,9 +33,9 @@ _ADVERSARIAL = {
     "kl_tie": 0,
     "rollouts": 2,
     "discriminator_steps": 1,
-    "warm_up": 0.25,
+    "warm_up": 0.4,
 }
-_ORACLE_TURNS, _DIALOGUE_TURNS = 60_000, 150_000
+_ORACLE_TURNS, _DIALOGUE_TURNS = 30_000, 150_000
 
 
 class Oracle(nn.Module):
