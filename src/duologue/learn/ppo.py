@@ -91,19 +91,19 @@ class PPO(Learner):
 
 
 _UNLIMITED = 1e9
-_PLAIN = Settings(epochs=1, clip=_UNLIMITED, max_kl=_UNLIMITED, gae_lambda=1.0)
+_PLAIN = Settings(dialogues=128, epochs=1, clip=_UNLIMITED, max_kl=_UNLIMITED)
 
 
 class A2C(PPO):
     """Advantage actor-critic: one pass, with no limit on how far the policy moves."""
 
-    defaults = replace(_PLAIN, horizon=5)
+    defaults = replace(_PLAIN, horizon=8)
 
 
 class Reinforce(PPO):
     """Williams 1992: the returns of finished dialogues, less their mean, and no critic."""
 
-    defaults = replace(_PLAIN, dialogues=256, horizon=32)
+    defaults = replace(_PLAIN, horizon=24, gae_lambda=1.0, discount=0.9, learning_rate=1e-3)
 
     def estimate(self, decisions: list[Decision], rewards: np.ndarray, ends: np.ndarray) -> Rollout:
         nothing = np.zeros((len(decisions), ends.shape[1]), np.float32)

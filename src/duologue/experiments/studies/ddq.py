@@ -19,6 +19,7 @@ _ROWS: dict[str, tuple[str, dict[str, Any]]] = {
     "ddq, poor model": ("ddq", _POOR),
     "d3q, poor model": ("d3q", _POOR),
     "ddq, fixed model": ("ddq", {"model_updates": 0}),
+    "d3q, fixed model": ("d3q", {"model_updates": 0}),
     "ddq, no pre-training": ("ddq", {"model_warm_updates": 0}),
     "dqn, 10 real": ("dqn", {"per_epoch": 10}),
 }
@@ -60,15 +61,15 @@ STUDY = Study(
     },
     differences=[
         "As in the paper, 100 dialogues of a rule system only fill the buffer, an epoch is one "
-        "real dialogue, K is 10, and an action speaks of one slot. Our rule system seldom fails, "
-        "so imitating it, as `train` does by default, needs no further dialogue.",
+        "real dialogue, K is 10, and an action speaks of one slot. Held to such actions, the "
+        "rule system often fails. The last row imitates it, as `train` does by default.",
         "The user is `agenda:terse` and the judge is the default one. Goals are drawn by the "
         "statistics of the makers' list, and each test plays 200 that training never draws.",
         "Networks share their weights across slots and read the tracker, so every method learns "
         "faster than in the paper. All make the same number of updates.",
         "`dialogues_to_0.9` counts real dialogues, with the warm start, until two tests in a row "
         "reach .9. A run that never gets there counts all of its own.",
-        "A poor model learns from 10 minibatches of the warm start, and from nothing later.",
+        "A fixed model learns from the warm start alone, and a poor one from 10 minibatches of it.",
         "D3Q's discriminator reads one turn, and keeps it within .2 of a half, not .05.",
     ],
 )

@@ -8,20 +8,20 @@ from duologue.experiments.recipe import Corpus
 from duologue.experiments.study import Lab, Measures, Study
 
 _MIXES = {"value": (1.0, 0.0, 0.0), "slot": (0.0, 1.0, 0.0), "intent": (0.0, 0.0, 1.0)}
-_RATES = (0.1, 0.2, 0.4)
+_RATES = (0.1, 0.2)
 _DIALOGUES = 2000
-_FULL = {"epochs": 50, "per_epoch": 64}
+_FULL = {"epochs": 30, "per_epoch": 64}
 _QUICK = {"epochs": 1, "per_epoch": 4, "warm_start": 4, "updates": 1}
 
 
 def _measure(kind: str, rate: float, lab: Lab) -> Measures:
     noise, settings = {"noise": rate, "error_mix": _MIXES[kind]}, _QUICK if lab.quick else _FULL
     run = lab.train(f"{kind}-{rate}", "dqn", "movie", settings=settings, **noise)
-    row, n = f"{kind} errors at {rate}" if rate else "no errors", _DIALOGUES
+    row = f"{kind} errors at {rate}" if rate else "no errors"
     play = partial(
         simulate,
         lab.domain("movie"),
-        n=QUICK_DIALOGUES if lab.quick else n,
+        n=QUICK_DIALOGUES if lab.quick else _DIALOGUES,
         noise=rate,
         error_mix=_MIXES[kind],
         seed=lab.seed,

@@ -12,8 +12,8 @@ from duologue.experiments.studies._curves import dialogues_needed, tests_of
 from duologue.experiments.study import Lab, Measures, Study
 from duologue.files import atomic_folder
 
-_SHARED = {"per_epoch": 4, "warm_start": 0, "imitation": 0}
-_FULL = {"epochs": 100, "test_every": 2}
+_SHARED = {"per_epoch": 4, "warm_start": 8, "imitation": 0}
+_FULL = {"epochs": 50, "test_every": 2}
 _QUICK = {"epochs": 2, "test_every": 1, "test_dialogues": 10, "updates": 1}
 _ROWS = {"dqn": "flat", "hierarchical": "hierarchical"}
 
@@ -58,9 +58,9 @@ STUDY = Study(
         "Peng et al. 2017 book a flight and a hotel from the Frames corpus, where options reach "
         "about .62 and a flat DQN .34 to .44. Here each goal holds at least two linked services, "
         "in the user's own order and with its fallbacks.",
-        "Both learn from nothing, with the same actions, masks and settings. The paper's warm "
-        "start alone has more dialogues than options need.",
-        "Users lead the dialogue, so the top policy seldom has a choice. The gain is the internal "
+        "Both have the same actions, masks and settings, and 8 dialogues of the rule system that "
+        "only fill the buffer. The paper's 100 are more than options need in all.",
+        "Users lead the dialogue, so the top policy seldom has a choice. Any gain is the internal "
         "critic's, which reads only the tracker.",
         "`dialogues_to_0.9` counts dialogues until two tests in a row, of 200 held-out goals each, "
         "reach .9. A run that never gets there counts all of its own.",
