@@ -31,11 +31,11 @@ _QUICKLY = 8
 class WenShape(Shape):
     tracker_width: Annotated[int, Field(ge=4, le=2048)] = 96
     beam: Annotated[int, Field(ge=1, le=64)] = 10
-    length_power: Annotated[float, Field(ge=0, le=2)] = 0.7
+    length_power: Annotated[float, Field(ge=0, le=2)] = 0.4
     """A reply's log-probability is divided by this power of its length."""
     answer_bonus: Bonus = 5.0
     """Added to that log-probability for each requested slot that the reply gives."""
-    detail_bonus: Bonus = 2.0
+    detail_bonus: Bonus = 3.0
     """The same, for a searchable slot that neither side has given yet."""
 
 

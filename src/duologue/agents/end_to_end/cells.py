@@ -29,6 +29,8 @@ class Cell(NamedTuple):
     """The values of its row."""
     names: tuple[str, int] | None = None
     """The service and the row, if it holds that row's name."""
+    is_value: bool = True
+    """False for an ordinary word of the dialogue."""
 
 
 class Recollection(NamedTuple):
@@ -67,6 +69,7 @@ class Recall:
                 word,
                 f"the {_SPEAKERS[age % 2]}, turn {(len(latest) - age + 1) // 2}",
                 [_when(age), *([value.slot] if value else ()), *["in a row"] * (word in held)],
+                is_value=value is not None,
             )
             for age, tokens in enumerate(latest)
             for word, value in tokens

@@ -9,7 +9,8 @@ from duologue.agents.end_to_end.generator import MAX_WORDS
 from duologue.agents.end_to_end.player import EndToEndPlayer, Reply
 from duologue.agents.end_to_end.situation import Desk, Situation
 from duologue.agents.saved import saved_settings
-from duologue.domain.schema import Domain
+from duologue.domain.schema import Domain, Kind
+from duologue.domain.values import fold
 from duologue.engine.catalog import Catalog
 from duologue.engine.records import Ints
 from duologue.errors import InputError
@@ -39,7 +40,9 @@ class Copier:
         self.desk, self.recall, self.vocabulary, self.tags = recall.desk, recall, vocabulary, tags
         self.device, self._threads = find_device(hardware.device), (hardware.threads, shape.width)
         self.network = Pointer(shape, len(vocabulary), len(tags), dropout).to(self.device)
-        self._banned = unsayable(len(vocabulary), self.device)
+        self._banned = unsayable(
+            len(vocabulary), self.device, *_only_copied(self.desk.domain, vocabulary)
+        )
 
     def replies(self, situations: Sequence[Situation]) -> list[Reply]:
         recalled = [self.recall(each) for each in situations]
@@ -54,15 +57,33 @@ class Copier:
     ) -> Reply:
         said = [(word, cell) for word, cell in zip(words, sources, strict=True) if word > END]
         copied = [cells[cell] for _, cell in said if cell != SENTINEL]
-        most = sorted(range(SENTINEL + 1, len(cells)), key=lambda n: -attention[n])[:_SHOWN]
+        most = sorted(range(SENTINEL + 1, len(cells)), key=lambda n: -attention[n])
+
+        def attended(values: bool) -> list[str]:
+            shown = [n for n in most if cells[n].is_value == values][:_SHOWN]
+            return [f"{attention[n]:.2f} {_described(cells[n])}" for n in shown]
+
         return Reply(
             [self.vocabulary.words[word] if n == SENTINEL else cells[n].text for word, n in said],
             {
-                "attended": [f"{attention[n]:.2f} {_described(cells[n])}" for n in most],
-                "copied": [_described(cell) for cell in copied],
+                "attended": attended(values=True),
+                "attended_words": attended(values=False),
+                "copied": [_described(cell) for cell in copied if cell.is_value],
             },
             entities=dict(cell.names for cell in copied if cell.names),
         )
+
+
+def _only_copied(domain: Domain, vocabulary: Vocabulary) -> list[int]:
+    """Names and other free text are never written from the vocabulary, which would invent them."""
+    values = (
+        fold(value)
+        for service in domain.services.values()
+        for slot, column in (service.table.columns.items() if service.table else ())
+        if service.slots[slot].kind == Kind.TEXT
+        for value in column.values
+    )
+    return [vocabulary.numbers[value] for value in values if value in vocabulary.numbers]
 
 
 def _described(cell: Cell) -> str:

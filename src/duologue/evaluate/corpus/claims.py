@@ -6,7 +6,7 @@ from functools import lru_cache
 from duologue.agents.end_to_end.examples import meant, scope_of
 from duologue.agents.end_to_end.situation import Desk
 from duologue.domain.acts import DONTCARE, UNKNOWN, Act, Intent
-from duologue.domain.dialogues import Dialogue
+from duologue.domain.dialogues import Dialogue, Utterance
 from duologue.domain.values import fold
 from duologue.language.delexical import Value, words
 
@@ -32,7 +32,7 @@ class Claims:
                 given.add(fold(act.value))
                 if act.intent in _MOVES_ON:
                     subjects.clear()
-            acts = meant(turn.system)
+            acts = _stated(turn.system)
             subjects |= self._offered(acts, scope)
             about = {} if any(act.intent in _OF_NO_ONE_ROW for act in acts) else subjects
             faults = [*self._in_acts(acts, scope, about), *self._in_words(turn.system.text, scope)]
@@ -83,6 +83,13 @@ class Claims:
         code = catalog.lexicons[number][catalog.slots[number][slot]].code
         rows, wanted = self.desk.matches(name, {slot: value}, scope), code(value)
         return frozenset(row for row in rows if code(column[row]) == wanted)
+
+
+def _stated(reply: Utterance) -> list[Act]:
+    """A reader may take a few words for a name that was never said."""
+    text = _spaced(reply.text)
+    read = (x for x in reply.heard or () if x.intent != Intent.OFFER or _spaced(x.value) in text)
+    return reply.acts or list(read)
 
 
 def _spaced(text: str) -> str:

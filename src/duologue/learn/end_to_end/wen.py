@@ -33,7 +33,7 @@ from duologue.learn.end_to_end.material import hardware_of, worded_lessons
 from duologue.learn.end_to_end.methods import Settings
 from duologue.learn.end_to_end.spellings import near_spellings, spellings
 from duologue.learn.end_to_end.stages import Stage, Stages
-from duologue.learn.learner import Learner, Positive, Setup, Step
+from duologue.learn.learner import Learner, Positive, Setup, Step, Weight
 from duologue.learn.supervised import Examples, turns_of
 from duologue.nn import trackers
 from duologue.nn.sequences.batches import Sequences
@@ -50,7 +50,8 @@ class WenSettings(WenShape, Settings):
     epochs: Positive = 24
     tracker_epochs: Positive = 12
     batch: Annotated[int, Field(ge=1)] = 8
-    dropout: Chance = 0.3
+    dropout: Chance = 0.35
+    weight_decay: Weight = 0.2
 
 
 class Tracking:
