@@ -1,5 +1,6 @@
 """Whether a text says what its acts mean: by the values in it, and by reading it back."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -37,6 +38,15 @@ def error_rate(counts: Iterable[SlotErrors]) -> float:
     return errors / max(sum(each.slots for each in listed), 1)
 
 
+def _inflected(text: str, value: str) -> tuple[int, int] | None:
+    """
+    >>> _inflected("It is moderately priced.", "moderate")
+    (6, 16)
+    """
+    found = value[-1:].isalpha() and re.search(rf"(?i)\b{re.escape(value)}(?:ly|e?s|ern?)\b", text)
+    return found.span() if found else None
+
+
 class SlotCheck:
     def __init__(self, domain: Domain) -> None:
         self._domain, self._services, self._values = domain, Services(domain), ValueCheck(domain)
@@ -55,7 +65,10 @@ class SlotCheck:
         acts = said.acts
         if any(not act.span and self.must_be_said(act) for act in acts):
             found = self._values.find_spans(said.text, acts)
-            acts = [old if old.span else new for old, new in zip(acts, found, strict=True)]
+            acts = [
+                old if old.span else with_span(old, new.span or _inflected(said.text, old.value))
+                for old, new in zip(acts, found, strict=True)
+            ]
         acts = [act if self.spellings(act) else with_span(act, None) for act in acts]
         return Utterance(acts, text=said.text)
 

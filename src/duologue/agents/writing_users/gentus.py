@@ -130,7 +130,8 @@ class GenTUSAuthor:
     ) -> list[Draft]:
         answers = []
         for scene in scenes:
-            acts = legal_acts(scene) or {GOODBYE: None}
+            acts: Mapping[str, tuple[int, int] | None] = legal_acts(scene)
+            acts = acts or {GOODBYE: None}
             answers.append(Answer({self.ids(x): acts[x] for x in acts}, self._more, self._then))
         with low_precision(self.device, WIDE):
             self._decode(self.inputs(scenes), answers, generator)

@@ -148,7 +148,8 @@ class NUSAuthor:
 
     def _values(self, scene: Scene) -> Iterator[tuple[str, list[str]]]:
         """What each placeholder can stand for. That of the first open task comes last."""
-        for item in sorted(scene.items[::-1], key=lambda item: not item.has(FINISHED)):
+        ranked = sorted(scene.items, key=lambda item: item.has(FINISHED))
+        for item in reversed(ranked):
             value = item.value or (item.put if item.allows(ECHO) else "")
             name = _placeholder(item.service, item.slot)
             if (

@@ -23,9 +23,8 @@ _SLOT_ERROR_COST = 1.0
 
 
 class Explorer:
-    network: nn.Module
-
-    def __init__(self) -> None:
+    def __init__(self, learnt: nn.Module) -> None:
+        self.learnt = learnt
         self._drawn: dict[int, tuple[Context, Any]] = {}
 
     def note(self, context: Context, choice: Any) -> None:
@@ -42,8 +41,8 @@ class Explorer:
 
 class ExploringReader(Explorer):
     def __init__(self, reader: TrainedReader, seed: int) -> None:
-        super().__init__()
-        self._reader, self.network = reader, reader.network.eval()
+        super().__init__(reader.network.eval())
+        self._reader = reader
         self._generator = torch.Generator().manual_seed(seed)
 
     def read(
@@ -70,7 +69,7 @@ class ExploringWriter(NeuralWriter, Explorer):
         self, network: ActsToWords, vocabulary: Vocabulary, domain: Domain, seed: int, tie: float
     ) -> None:
         NeuralWriter.__init__(self, network, vocabulary, domain, read_back=False)
-        Explorer.__init__(self)
+        Explorer.__init__(self, network)
         self.start = NeuralWriter(deepcopy(network), vocabulary, domain, read_back=False)
         self._generator, self._tie = torch.Generator(self.device).manual_seed(seed), tie
 

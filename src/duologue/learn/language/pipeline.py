@@ -6,7 +6,7 @@ The user's reader and writer are those of the channel, and never change.
 
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, cast
 
 import numpy as np
 import torch
@@ -25,6 +25,7 @@ from duologue.learn.end_to_end.material import hardware_of, in_words
 from duologue.learn.language.explorers import Explorer, ExploringReader, ExploringWriter
 from duologue.learn.learner import Positive, Setup, Step, Weight
 from duologue.learn.on_policy import Decision, descend
+from duologue.nn.policies import Policy
 from duologue.nn.weights import arrays_of, load_arrays, load_optimiser, optimiser_arrays
 from duologue.runs.folder import Arrays, Run
 
@@ -50,7 +51,7 @@ class Part:
 
     def __init__(self, explorer: Explorer, prefix: str, learning_rate: float) -> None:
         self.explorer, self.prefix, self.learning_rate = explorer, prefix, learning_rate
-        self.optimiser = torch.optim.Adam(explorer.network.parameters(), fused=True)
+        self.optimiser = torch.optim.Adam(explorer.learnt.parameters(), fused=True)
         self.choices: list[dict[int, Any]] = []
 
     def improve(self, advantages: np.ndarray, left: float, device: torch.device) -> None:
@@ -120,7 +121,9 @@ class Pipeline(ppo.PPO):
     def measure(self) -> dict[str, float]:
         """The three parts as they started, on the goals of the final evaluation."""
         setup, (reader, writer) = self.setup, self.first
-        system = PipelinePlayer(reader, self.system.anchor, writer, hardware_of(setup))
+        system = PipelinePlayer(
+            reader, cast(Policy, self.system.anchor), writer, hardware_of(setup)
+        )
         conditions, count = replace(setup.conditions, training=False), self.evaluation_dialogues
         runs = Runner(conditions, setup.users[0].player, system, count, 1, False)
         return {
@@ -130,14 +133,14 @@ class Pipeline(ppo.PPO):
     def arrays(self, final: bool) -> Arrays:
         arrays = super().arrays(final) | self.vocabulary.arrays()
         for part in (self.reader, self.writer):
-            arrays |= arrays_of(part.explorer.network, part.prefix)
+            arrays |= arrays_of(part.explorer.learnt, part.prefix)
             arrays |= {} if final else optimiser_arrays(part.optimiser, f"optimiser_{part.prefix}")
         return arrays
 
     def resume(self, run: Run) -> None:
         super().resume(run)
         for part in (self.reader, self.writer):
-            load_arrays(part.explorer.network, run.load(part.prefix)[0], run.folder)
+            load_arrays(part.explorer.learnt, run.load(part.prefix)[0], run.folder)
             load_optimiser(part.optimiser, run.load(f"optimiser_{part.prefix}")[0])
 
 

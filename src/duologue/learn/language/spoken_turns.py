@@ -44,7 +44,7 @@ def spoken_turns(
         cue.load()
         label_choices(cue.side.views, tokeniser.recalls, cue.rows, labels)
         scenes = scenes_of(cue.side, tokeniser, cue.rows)
-        for index, scene, own in zip(cue.dialogues.tolist(), scenes, labels.tolist(), strict=True):
-            choices = {place: choice for place, choice in enumerate(own) if choice != SILENT}
+        for index, scene, own in zip(cue.dialogues.tolist(), scenes, labels, strict=True):
+            choices = {place: int(choice) for place, choice in enumerate(own) if choice != SILENT}
             turns[index].append(SpokenTurn(scene, worded[index].turns[cue.turn], choices))
     return [each for each in turns if each]
