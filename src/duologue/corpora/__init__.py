@@ -12,6 +12,7 @@ from duologue.corpora.summary import ImportSummary
 from duologue.domain.load import load_domain
 from duologue.errors import InputError, choices
 from duologue.files import PathLike, atomic_folder, check_free_folder
+from duologue.memory import collecting_seldom
 from duologue.plugins import plugins
 
 Importer = Callable[[Download, Path, ImportSummary], None]
@@ -42,7 +43,7 @@ def import_corpus(
     check_free_folder(Path(out), force)
     summary = ImportSummary(format=format, folder=str(out))
     download = Download(fetch(format, summary) if path is None else Path(path))
-    with atomic_folder(Path(out)) as scratch, _collector_paused():
+    with atomic_folder(Path(out)) as scratch, collecting_seldom():
         importer(download, scratch, summary)
         services = load_domain(scratch).services  # a folder that does not load is never left
     summary.services = {name: len(s.table) if s.table else None for name, s in services.items()}
@@ -56,15 +57,3 @@ def _importer(format: str) -> Importer:
         remedy = choices(format, [*FORMATS, *added])
         raise InputError(f"there is no corpus format {format!r}; {remedy}")
     return added[format].load()
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """An import keeps millions of objects, which the cycle collector would scan over and over."""
-    running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if running:
-            gc.enable()
