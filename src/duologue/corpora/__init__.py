@@ -1,8 +1,6 @@
 """Public corpora, imported as domain folders."""
 
-import gc
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from pkgutil import resolve_name
 
