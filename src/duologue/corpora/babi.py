@@ -37,8 +37,8 @@ def write_domain(download: Download, folder: Path, summary: ImportSummary) -> No
         if len(download.files) == 1 or (
             file.path.suffix.lower() == ".txt" and name not in ("readme", "license", "licence")
         ):
-            task = re.search(r"task\d+", name)
-            tasks[task[0] if task else ""][_part(name)].append(file)
+            found = re.search(r"task\d+", name)
+            tasks[found[0] if found else ""][_part(name)].append(file)
     common = tasks[""]
     numbered = sorted(task for task in tasks if task and any(map(tasks[task].get, _SPLITS)))
     if not (numbered or any(map(common.get, _SPLITS))):

@@ -1,9 +1,12 @@
 """Playing users against systems."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
+from itertools import product
+from pathlib import Path
 
 from duologue.agents.registry import Agent, AgentSpec, distinct
 from duologue.agents.remote.player import BotPlayer
@@ -20,7 +23,7 @@ from duologue.evaluate.match import Goals, Progress
 from duologue.evaluate.match import Match as Match
 from duologue.evaluate.results import Crossplay, Simulation
 from duologue.evaluate.tables import table_format, write_table
-from duologue.files import PathLike, free_outputs
+from duologue.files import PathLike, check_free_folder, free_outputs
 
 _GOALS_CHECKED = 2000
 """A baseline must share one of the first so many."""
@@ -137,17 +140,23 @@ def crossplay(
     threads: int | None = None,
     device: str = "cpu",
     rules: str = "default",
+    save: PathLike | None = None,
     report: PathLike | None = None,
     tables: PathLike | Sequence[PathLike] = (),
     examples: bool = False,
     force: bool = False,
     progress: Progress | None = None,
 ) -> Crossplay:
-    """Play every user against every system, on the same goals. `tables` are .csv or .tex files."""
+    """Play every user against every system, on the same goals.
+
+    `tables` are .csv or .tex files, and `save` is a folder for each pair's dialogues.
+    """
     tables = [tables] if isinstance(tables, str | os.PathLike) else tables
     for table in tables:
         table_format(table)  # a wrong name is refused before the work
     free_outputs(report, *tables, force=force)
+    if save:
+        check_free_folder(Path(save), force)
     match = Match(domain, n, goals, noise, seed, threads, rules, error_mix)
     user_agents = [match.agent("user", spec, device) for spec in distinct(users, "user")]
     system_agents = [match.agent("system", spec, device) for spec in distinct(systems, "system")]
@@ -160,9 +169,10 @@ def crossplay(
         if progress:
             progress(len(cells) * total + done, len(user_agents) * len(system_agents) * total)
 
-    for user in user_agents:
-        for system in system_agents:
-            cells.append(match.play(user, system, examples or bool(report), overall))
+    for number, (user, system) in enumerate(product(user_agents, system_agents), 1):
+        name = re.sub(r"\W+", "-", f"{number} {system.name[-40:]} with {user.name[-40:]}")
+        with dialogue_writer(Path(save, f"{name}.jsonl.gz")) if save else nullcontext() as write:
+            cells.append(match.play(user, system, examples or bool(report), overall, write))
     result = Crossplay(cells, differences(cells), pooled(cells, user_agents, system_agents))
     for table in tables:
         write_table(table, result)

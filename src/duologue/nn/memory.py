@@ -55,9 +55,9 @@ class Memory(nn.Module):
 
         `visible` is `[row, query or 1, cell]`, and `ages`, from 0, `[row, query, cell]`.
         """
-        tables = [each.contiguous() for each in cells.split(self.size, -1)]
+        tables = [each.contiguous() for each in cells.chunk(self.tables, -1)]
         bias, sees = torch.where(visible, 0.0, _HIDDEN), visible.any(-1, keepdim=True)
-        times = self.times if ages is not None else None
+        times: Tensor | None = self.times if ages is not None else None
         if times is not None and ages is not None:
             times = times[:, : cells.shape[1]]  # no cell is older than there are cells
             ages = ages.clamp(0, times.shape[1] - 1)

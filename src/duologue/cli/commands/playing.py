@@ -138,6 +138,7 @@ def crossplay(
     errors: o.Errors = "typing",
     concurrency: o.Concurrency = None,
     timeout: o.Timeout = None,
+    save: Annotated[str | None, Parameter(metavar="DIR")] = None,
     report: o.Report = None,
     table: Annotated[list[str] | None, Parameter(metavar="FILE")] = None,
     seed: o.Seed = 0,
@@ -150,6 +151,7 @@ def crossplay(
     """Play every user against every system, on the same goals.
 
     Args:
+        save: Write each pair's dialogues to this folder, where the studio finds them.
         table: Write the figures to this .csv or .tex file. May be repeated.
     """
     with Meter("Playing") as meter:
@@ -170,9 +172,10 @@ def crossplay(
             threads=threads,
             device=device,
             rules=rules,
+            save=save,
             report=report,
             tables=table or (),
             force=force,
             progress=meter.dialogues,
         )
-    return Reply(result, *gate(result.cells), written=(report, *(table or ())))
+    return Reply(result, *gate(result.cells), written=(save, report, *(table or ())))

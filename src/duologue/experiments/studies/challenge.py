@@ -27,7 +27,11 @@ _PUBLISHED = {
     ),
 }
 _SIZES, _QUICK_SIZES = (4000, 600, 2400), (12, 12, 12)
-_FULL, _QUICK = {"epochs": 10}, {"embedding": 8, "epochs": 0.1}
+_FULL: dict[str, dict[str, float]] = {
+    "memn2n": {"batch": 32, "weight_decay": 0.3},
+    "mmn": {"epochs": 10},
+}
+_QUICK = {"embedding": 8, "epochs": 0.1}
 
 
 def _trial(method: str, on_patterns: bool, lab: Lab) -> Measures:
@@ -46,7 +50,7 @@ def _trial(method: str, on_patterns: bool, lab: Lab) -> Measures:
         threads=1,
         force=True,
     )
-    run = lab.train(name, method, str(folder), settings=_QUICK if lab.quick else _FULL)
+    run = lab.train(name, method, str(folder), settings=_QUICK if lab.quick else _FULL[method])
     domain = load_domain(folder)
     found = accuracy(load_retriever(Run(run), Hardware(lab.device)), domain, worded(domain, "test"))
     model, measures = _MODELS[method] + " taught" * on_patterns, Measures()
