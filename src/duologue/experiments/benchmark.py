@@ -72,7 +72,7 @@ def bench(
 def _workload(name: str, job: Job) -> Measurement:
     output = _python("-m", "duologue.experiments.workloads", name, json.dumps(job))
     figures: dict[str, Any] = json.loads(output)
-    return Measurement(name, WORKLOADS[name].description, unit="turns/s", **figures)
+    return Measurement(name, WORKLOADS[name].description, unit=WORKLOADS[name].unit, **figures)
 
 
 def _command(name: str, job: Job) -> Measurement:

@@ -35,13 +35,14 @@ class Job(NamedTuple):
 
 
 class Speed(NamedTuple):
-    turns_per_second: float
-    success: float
+    per_second: float
+    success: float | None = None
 
 
 class Workload(NamedTuple):
     description: str
     run: Callable[[Job], Speed]
+    unit: str = "turns/s"
 
 
 def _long_enough(job: Job, **options: Any) -> "Simulation":
@@ -81,12 +82,41 @@ def _judging(job: Job) -> Speed:
     return Speed(played.turns / (perf_counter() - started), success)
 
 
-def _training(job: Job, method: str = "ppo", **settings: Any) -> Speed:
+def _generating(job: Job) -> Speed:
+    """It asks for few, as a small domain has only so many distinct dialogues."""
+    file, n = job.path("generated.jsonl"), 100 if job.quick else 2000
+    return Speed(duologue.generate(job.domain, file, n, threads=1).dialogues_per_second)
+
+
+def _stepping(job: Job) -> Speed:
+    """Moves are drawn among those allowed, and only the environment's part is timed."""
+    import numpy as np
+
+    from duologue.envs import DialogueVectorEnv
+
+    env, random = DialogueVectorEnv(job.domain), np.random.default_rng(0)
+    env.reset(seed=0)
+    parts = np.cumsum(env.single_action_space.nvec)[:-1]  # type: ignore[attr-defined]
+    seconds, turns, passed = 0.0, 0, list[bool]()
+    while seconds < job.seconds or not passed:
+        allowed = env.action_masks()
+        draws = np.split(allowed * random.random(allowed.shape), parts, axis=1)
+        actions = np.stack([each.argmax(1) for each in draws], axis=1)
+        started = perf_counter()
+        _, _, ended, _, info = env.step(actions)
+        seconds, turns = seconds + perf_counter() - started, turns + env.num_envs
+        if ended.any():
+            passed += info["final_info"]["is_success"][ended].tolist()
+    return Speed(turns / seconds, sum(passed) / len(passed))
+
+
+def _training(job: Job, method: str = "ppo", text: bool = False, **settings: Any) -> Speed:
     seconds = 1 if job.quick else 20
     run = duologue.train(
         method,
         job.domain,
-        job.path(method),
+        job.path(f"{method}-text" if text else method),
+        text=text,
         seconds=seconds,
         settings=settings,
         threads=2,
@@ -127,10 +157,14 @@ WORKLOADS = {
     "noise": Workload("one thread, noise 0.3", partial(_simulating, noise=0.3)),
     "table": Workload("one thread, a large random table", _searching_a_large_table),
     "python": Workload("a system in plain Python", partial(_simulating, system=Clerk)),
+    "text": Workload("rule with agenda in words, one thread", partial(_simulating, text=True)),
+    "generate": Workload("generating dialogues in words, one thread", _generating, "dialogues/s"),
+    "vector-env": Workload("the Gymnasium vector environment, random moves", _stepping),
     "save": Workload("playing and saving dialogues", _saving),
     "judge": Workload("reading and judging them", _judging),
     "ppo": Workload("PPO with updates, two threads", _training),
     "policy": Workload("playing its policy, two threads", _playing_a_policy),
+    "ppo-text": Workload("PPO in words with updates, two threads", partial(_training, text=True)),
     "madpl": Workload("both sides with updates, two threads", _training_both),
     "tus": Workload("rule with a briefly trained TUS, one thread", _playing_tus),
 }

@@ -17,6 +17,7 @@ _TAKEN = 1.7
 
 _BEFORE_A_HEADER = ("", "which", "what", "the", "your", "preferred", "for")
 _AFTER_A_HEADER = ("", "would", "do")
+_JOINING = frozenset(("and", "or", "comma"))
 
 Cues = dict[str, float]
 
@@ -74,10 +75,13 @@ def bare_slots(
     clause: Clause, situation: Situation, bound: Sequence[Binding], least: float = VERB
 ) -> list[SlotProfile]:
     """The slots that the clause speaks of and gives no value: one for each item of a list."""
-    service, filled = situation.service, {binding.slot.name for binding in bound}
+    service = situation.service
+    if not (items := _items(clause, service)):
+        return []
+    filled = {binding.slot.name for binding in bound}
     chosen: list[str] = []
     lead: Cues = {}  # "where", in "where are you leaving from and going to?"
-    for item in _items(clause, service):
+    for item in items:
         cues = [slots for slots, asks in item if filled.isdisjoint(slots) or asks]
         names = list(dict.fromkeys(x for slots in cues for x in slots if slots[x] >= least))
         while names := [name for name in names if name not in chosen and name not in filled]:
@@ -103,8 +107,11 @@ def _items(clause: Clause, service: ServiceProfile) -> list[list[tuple[Cues, boo
         return known
     items: list[list[tuple[Cues, bool]]] = [[]]
     for mention in clause.mentions:
-        meaning, before = mention.meaning, clause.key(mention.start - 1)
+        meaning = mention.meaning
         tags, slots = meaning.tags, meaning.slots.get(service.name)
+        if not slots and _JOINING.isdisjoint(tags):
+            continue
+        before = clause.before(mention)
         if slots and meaning.services.get(service.name) == NOUN:
             # "A doctor" is the service; "which doctor" is the slot.
             asked = before in ("which", "what") or clause.key(mention.end + 1) == "mind"
@@ -119,7 +126,7 @@ def _items(clause: Clause, service: ServiceProfile) -> list[list[tuple[Cues, boo
             slots = {own: NOUN}  # a form may ask for "from" or "leave" by that very word
         if slots and before not in ("good", "nice", "great", "lovely", "wonderful"):
             items[-1].append((slots, "wh" in tags and max(slots.values()) < NOUN))
-        elif "and" in tags or "or" in tags or "comma" in tags:
+        elif not _JOINING.isdisjoint(tags):
             items.append([])
     return clause.notes.setdefault(service.name, [item for item in items if item])
 

@@ -49,7 +49,8 @@ def _find(clause: Clause, service: ServiceProfile, speaker: Role) -> Iterator[li
         readings = (
             dict(literal_readings(clause, place, service, speaker)) if mention.literal else {}
         )
-        readings.update(_known_readings(clause, mention, service, speaker))
+        if name in meaning.values:
+            readings.update(_known_readings(clause, mention, service, speaker))
         cues: dict[str, float] = {}
         if len(readings) > 1 or any(score < ENOUGH for _, score in readings.values()):
             floor = max(floors.get(slot, 0) for slot in readings)
@@ -85,14 +86,14 @@ def _cues(
 
 def _continues_list(clause: Clause, previous: Binding, mention: Mention) -> bool:
     joined = _LISTING.issuperset(clause.keys[previous.end : mention.start])
-    alike = "or" in clause.tags or previous.slot.kind.ordered
+    alike = "or" in clause.tags or previous.slot.ordered
     return joined and alike and "between" not in clause.words
 
 
 def _known_readings(
     clause: Clause, mention: Mention, service: ServiceProfile, speaker: Role
 ) -> Iterator[tuple[str, tuple[str, float]]]:
-    for name, values in mention.meaning.values.get(service.name, {}).items():
+    for name, values in mention.meaning.values[service.name].items():
         slot = service.slots[name]
         value = values[0] if len(values) == 1 else _closest(clause, mention, values)
         if speaker == "system" or slot.is_input or slot.identifies:
@@ -125,8 +126,8 @@ def _prior(
     if meaning.slots.get(service, {}).get(slot.name) == NOUN:  # "budget"
         describes = after not in _AFTER_A_NOUN and before not in _OWNING
         return ENOUGH if describes or before in ("is", "are") else NEVER * bool(mention.start)
-    words = clause.keys[mention.start : mention.end]
-    plain = clause.is_plain(mention.start, mention.end) and "and" not in words
+    start, end = mention.start, mention.end
+    plain = clause.is_plain(start, end) and "and" not in clause.keys[start:end]
     if meaning.tags or (plain and "day" not in slot.concepts):
         return _everyday_prior(clause, mention, slot, value)
     if (

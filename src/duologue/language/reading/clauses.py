@@ -20,6 +20,7 @@ _QUESTION = re.compile(
     r"|(?:do|does|did|would|will|can|could|shall|should|may|is|are|was) "
     r"(?:i|you|we|it|they|there|that|this|the|any|either)|want me|anything else)\b"
 )
+_SLIGHT = PLAIN | {"", *map(chr, range(128))}
 _LONGEST = 120
 """In mentions. Cutting a clause there keeps the work on endless text linear."""
 
@@ -92,7 +93,7 @@ class Clause(Struct, gc=False):
         return all(map(self.is_plain, ends, starts))
 
     def is_plain(self, start: int, end: int) -> bool:
-        return all(key in PLAIN or (len(key) < 2 and key.isascii()) for key in self.keys[start:end])
+        return _SLIGHT.issuperset(self.keys[start:end])
 
 
 def in_order(bindings: Iterable[Binding]) -> list[Binding]:
@@ -114,7 +115,9 @@ def divide(parts: list[str], keys: list[str], mentions: list[Mention]) -> list[C
     opening = mentions[0] if mentions and mentions[0].start == 0 else None
     titled = opening is not None and opening.end > 1 and bool(opening.meaning.values)
     opens = not titled and asks(0) and (marked or keys[0] != "when")
-    tags = set[str]().union(*[mention.meaning.tags for mention in mentions])
+    tags: set[str] = set()
+    for mention in mentions:
+        tags |= mention.meaning.tags
     joined = (
         not opens
         and ("comma" in tags or "and" in tags)

@@ -27,20 +27,20 @@ def literal_readings(
     if said.lower() == "one" and _is_pronoun(clause, place, service):
         return
     coded = literal.kind == "code" or (len(said) > 3 and said.isdigit())
-    owners = {slot for slots in mention.meaning.values.values() for slot in slots}
+    owners = {slot for slots in mention.meaning.values.values() for slot in slots} if coded else ()
     for slot in service.literal_slots:
         if speaker == "user" and not slot.is_input:
             continue
         if slot.shapes:
             if coded and (not owners or slot.name in owners):
                 yield slot.name, (slot.spell_code(said), _code_fit(said, slot, clause))
-        elif literal.kind == "date" and not slot.kind.ordered:
+        elif literal.kind == "date" and not slot.ordered:
             if "day" in slot.concepts and speaker == "user":
                 yield slot.name, (said, 0.5)
         elif literal.kind != "code" and (size := slot.size_of(literal)) is not None:
             score = _size_fit(clause, place, literal, slot, size)
             # Of a named entity, a time may be that of a booking, or of anything else.
-            loose = slot.kind == Kind.TIME and slot.column and service.needs_name
+            loose = slot.column and service.needs_name and slot.kind == Kind.TIME
             score -= 0.8 if loose and speaker == "system" else 0
             yield slot.name, (slot.spell(size, said), score)
 

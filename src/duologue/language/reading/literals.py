@@ -2,7 +2,9 @@
 
 import re
 from datetime import date
-from typing import NamedTuple
+from functools import lru_cache
+
+from msgspec import Struct
 
 from duologue.domain.values import date_readings, parse_number
 
@@ -70,7 +72,7 @@ _SPAN = re.compile(
 )
 
 
-class Literal(NamedTuple):
+class Literal(Struct, frozen=True, gc=False):
     kind: str
     """One of number, time, date and code."""
     end: int
@@ -140,10 +142,15 @@ def _minutes(found: re.Match[str]) -> tuple[float, ...]:
     return (hour * 60 + minute, hour * 60 + 720 + minute)[: 1 + either]
 
 
+@lru_cache(1 << 12)
+def _readings(digits: str) -> tuple[float, ...]:
+    number = parse_number(digits)
+    return tuple(dict.fromkeys(number.readings.values())) if number else ()
+
+
 def _sizes(found: re.Match[str]) -> tuple[float, ...]:
     if found["digits"]:
-        number = parse_number(found["digits"])
-        sizes = tuple(dict.fromkeys(number.readings.values())) if number else ()
+        sizes = _readings(found["digits"])
     else:
         total = size = 0
         for word in re.findall("[a-z]+", found["words"]):

@@ -75,9 +75,9 @@ def unknown_kind(clause: Clause, situation: Situation, bound: Sequence[Binding])
     """An unknown word before a slot's, as in "martian food", or before the service's own."""
     service, reached = situation.service, 0
     for mention in clause.mentions:
-        start, word = mention.start - 1, clause.key(mention.start - 1)
-        loose, reached = start >= reached, mention.end
-        if not loose or len(word) < 4 or word in COMMON or not word.isalpha():
+        start = mention.start - 1
+        word, reached = clause.keys[start] if start >= reached else "", mention.end
+        if len(word) < 4 or word in COMMON or not word.isalpha():
             continue
         meaning = mention.meaning
         cued = [x for x, weight in meaning.slots.get(service.name, {}).items() if weight == NOUN]

@@ -2,7 +2,7 @@
 
 import re
 from datetime import date
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -30,8 +30,10 @@ SAME_UNITS = (
     ("miles", "mile", "mi"),
     ("%", "percent"),
 )
+_formatted = lru_cache(1 << 12)(format_magnitude)
 
 
+@lru_cache(1 << 12)
 def shape(text: str) -> str:
     """
     >>> shape("CB2 1AB"), shape("01223 412299"), shape("a@b.org")
@@ -46,6 +48,7 @@ def shape(text: str) -> str:
 class SlotProfile:
     def __init__(self, service: Service, slot: Slot) -> None:
         self.name, self.kind, self.spec = slot.name, slot.kind, slot
+        self.ordered = slot.kind.ordered
         self.column = service.table.columns.get(slot.name) if service.table else None
         tasks = service.tasks.values()
         self.is_name = slot.name == service.name_slot
@@ -128,7 +131,7 @@ class SlotProfile:
     def size_of(self, literal: Literal) -> float | None:
         """The likeliest reading of a literal as a value of this slot, if it can be one."""
         sizes = literal.sizes
-        if self.kind == Kind.TIME and literal.kind == "number" and not literal.unit:
+        if literal.kind == "number" and not literal.unit and self.kind == Kind.TIME:
             hour, minute = divmod(round(sizes[0] * 100) if sizes[0] < 25 else sizes[0], 100)
             if not (0 <= hour <= 24 and minute < 60):
                 return None
@@ -155,9 +158,7 @@ class SlotProfile:
         return self._range[0] <= size <= self._range[1]
 
     def spell(self, size: float, said: str) -> str:
-        return self.sizes.get(size) or (
-            format_magnitude(self.kind, size) if self.kind.ordered else said
-        )
+        return self.sizes.get(size) or (_formatted(self.kind, size) if self.ordered else said)
 
     def spell_code(self, said: str) -> str:
         """With the table's or the pattern's own spacing, if it is of either."""

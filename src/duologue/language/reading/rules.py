@@ -1,7 +1,8 @@
 """The reader that needs nothing but the domain."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import chain
 
 from msgspec import Struct
 
@@ -9,6 +10,7 @@ from duologue.domain.acts import Act, Intent, Role
 from duologue.domain.schema import Domain
 from duologue.language.context import Context
 from duologue.language.reading import topics
+from duologue.language.reading.candidates import candidates
 from duologue.language.reading.clauses import Clause
 from duologue.language.reading.english import COMMON
 from duologue.language.reading.scanning import Scanner
@@ -24,6 +26,7 @@ _LONGEST_REMEMBERED = 60
 _PLEASANT = frozenset(
     ("nicety", "fine", "yes", "no", "sorry", "greet", "thank", "welcome", "bye", "finished")
 )
+_COURTEOUS = frozenset(("greet", "repeat", "thank", "welcome", "more", "bye"))
 _FACTS = frozenset((Intent.INFORM, Intent.OFFER))
 _TURNS: dict[Role, type[UserTurn | SystemTurn]] = {"user": UserTurn, "system": SystemTurn}
 _COURTESY = {intent: Act(intent) for intent in Intent}
@@ -46,12 +49,15 @@ class RuleReader:
     def read(
         self, speaker: Role, texts: Sequence[str], contexts: Sequence[Context]
     ) -> list[list[Act]]:
-        readings = []
-        for text, context in zip(texts, contexts, strict=True):
-            parsed = self.parse(speaker, text)
-            services = self.services(speaker, parsed, context)
-            readings.append(self.interpret(speaker, parsed, services, context))
-        return readings
+        """Each step is taken for the whole batch, which keeps its code in the processor's cache."""
+        parses = [self.parse(speaker, text) for text in texts]
+        services = list(map(partial(self.services, speaker), parses, contexts))
+        for sentence, service in zip(chain(*parses), chain(*services), strict=True):
+            for clause in sentence.clauses if service else ():
+                candidates(clause, self.vocabulary.services[service], speaker)  # it keeps them
+        return [
+            self.interpret(speaker, *each) for each in zip(parses, services, contexts, strict=True)
+        ]
 
     def parse(self, speaker: Role, text: str) -> list[Sentence]:
         return [
@@ -87,7 +93,8 @@ class RuleReader:
         if speaker == "user":
             acts = acts or _user_courtesies(tags)
         else:
-            acts += _system_courtesies(tags, bool(acts))
+            if not _COURTEOUS.isdisjoint(tags):
+                acts += _system_courtesies(tags, bool(acts))
             if len(acts) > self.domain.acts_per_turn:
                 acts = _condensed(acts, self.domain.acts_per_turn, turns)
         return acts or _otherwise(speaker, parsed)
@@ -95,7 +102,7 @@ class RuleReader:
 
 def distinct(acts: list[Act]) -> list[Act]:
     """Without repeats, though each entity in a list keeps its own facts."""
-    if len(set(acts)) == len(acts):
+    if len(acts) < 2 or len(set(acts)) == len(acts):
         return acts
     kept, seen, facts, subject = [], set[Act](), set[Act](), None
     for act in acts:

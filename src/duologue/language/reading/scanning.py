@@ -2,17 +2,18 @@
 
 import re
 from bisect import bisect_left
-from dataclasses import replace
-from functools import lru_cache
 from itertools import accumulate
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from duologue.domain.acts import Role
 from duologue.language.reading.clauses import Clause, Mention, divide
 from duologue.language.reading.english import PLAIN, any_of
 from duologue.language.reading.literals import STARTERS, literal_at
 from duologue.language.reading.text import TOKEN, squash
-from duologue.language.reading.vocabulary import CACHED, Meaning, Vocabulary
+from duologue.language.reading.vocabulary import Meaning, Vocabulary
+from duologue.memory import Memo
 
 _LITERAL = Meaning()
 _HYPHENATED = re.compile(r"[A-Z]-\w")
@@ -31,7 +32,7 @@ _BEFORE_A_QUESTION = any_of(
 )
 
 
-class _Word(NamedTuple):
+class _Word(Struct, gc=False):
     key: str
     meaning: Meaning | None
     goes_on: bool
@@ -45,7 +46,7 @@ class _Word(NamedTuple):
 class Scanner:
     def __init__(self, vocabulary: Vocabulary, speaker: Role) -> None:
         self._vocabulary, self._shortest_typo = vocabulary, _SHORTEST_TYPO[speaker]
-        self._word = lru_cache(CACHED)(self._study)
+        self._word = Memo(self._study).__getitem__
 
     def _study(self, token: str) -> _Word:
         key = self._vocabulary.corrected(squash(token), self._shortest_typo)
@@ -57,21 +58,22 @@ class Scanner:
     def scan(self, sentence: str) -> list[Clause]:
         parts = TOKEN.split(sentence)
         words = list(map(self._word, parts[1::2]))
-        keys = [word[0] for word in words]
+        keys = [word.key for word in words]
         coded = "@" in sentence or ("-" in sentence and _HYPHENATED.search(sentence))
         mentions: list[Mention] = []
         starts: list[int] = []
         lowered, reached = "", 0
-        for place, (word, following) in enumerate(zip(words, [*keys[1:], "\n"], strict=False)):
-            key, meaning, goes_on, may_be_literal, ambiguous, dead_ends = word
-            goes_on = goes_on and following not in dead_ends
-            if not (meaning or goes_on or may_be_literal or coded):
+        for place, word in enumerate(words):
+            inside = place < reached
+            if inside and (mentions[-1].literal or mentions[-1].meaning.values or not word.key):
                 continue
-            inside, end, literal = place < reached, place + 1, None
-            if inside and (mentions[-1].literal or mentions[-1].meaning.values or not key):
+            meaning, end, literal = word.meaning, place + 1, None
+            goes_on = word.goes_on and end < len(keys) and keys[end] not in word.dead_ends
+            if not (meaning or goes_on or word.may_be_literal or coded):
                 continue
-            if goes_on and following and not any(self._vocabulary.step(key + following)):
-                dead_ends.update([following] * (len(dead_ends) < _DEAD_ENDS))
+            if goes_on and keys[end] and not any(self._vocabulary.step(word.key + keys[end])):
+                if len(word.dead_ends) < _DEAD_ENDS:
+                    word.dead_ends.add(keys[end])
             elif goes_on:
                 meaning, end = self._longest(parts, keys, place, meaning)
             if inside:  # a phrase may start within a cue and go further
@@ -79,7 +81,7 @@ class Scanner:
                 if not meaning or end < reached or (end == reached and not titled):
                     continue
                 _give_way(mentions, words[mentions[-1].start].meaning, meaning, place)
-            if may_be_literal or (coded and _starts_code(parts, place)):
+            if word.may_be_literal or (coded and _starts_code(parts, place)):
                 if not starts:
                     starts, lowered = list(accumulate(map(len, parts)))[::2], _lowered(sentence)
                 if literal := literal_at(lowered, starts[place]):
@@ -90,7 +92,7 @@ class Scanner:
                         literal = None
             if meaning and meaning.slots and end < len(keys) and parts[2 * end + 1] == "(":
                 end += _unit_length(parts[2 * end + 1 : 2 * end + 8 : 2])
-            if meaning and ambiguous and end == place + 1:
+            if meaning and word.ambiguous and end == place + 1:
                 meaning = _in_place(meaning, keys, place)
             if meaning:
                 mentions.append(Mention(place, end, meaning, literal))
@@ -158,11 +160,13 @@ def _is_meant(meaning: Meaning, parts: list[str], keys: list[str], first: int, l
         return False
     if not meaning.values:
         return True
-    spellings, capitals = _spellings(meaning), not parts[2 * last + 1].islower()
-    if PLAIN.issuperset(keys[first : last + 1]) and all(map(str.isalpha, spellings)):
+    if PLAIN.issuperset(keys[first : last + 1]) and all(map(str.isalpha, _spellings(meaning))):
         return bool(meaning.tags or meaning.slots or meaning.services)  # "be an" is no bean
+    capitals = not parts[2 * last + 1].islower()
     reversed_case = capitals and keys[first] in PLAIN and parts[2 * first + 1].islower()
-    if reversed_case and any(x[0].isupper() and x[1:].islower() and " " in x for x in spellings):
+    if reversed_case and any(
+        x[0].isupper() and x[1:].islower() and " " in x for x in _spellings(meaning)
+    ):
         return False  # "I would like New" is not "Like new"
     return capitals or not meaning.everyday or bool(meaning.tags or meaning.slots)
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from duologue.domain.acts import DONTCARE, Act, Intent, Role
+from duologue.domain.acts import Act, Intent, Role
 from duologue.language.context import Context
 from duologue.language.reading.clauses import Clause
 from duologue.language.reading.profiles import ServiceProfile
 
-_TELLING = frozenset((Intent.INFORM, Intent.OFFER))
 _ASKING = frozenset((Intent.REQUEST, Intent.SELECT))
 
 
@@ -16,32 +15,14 @@ class Situation:
 
     def __init__(self, service: ServiceProfile, speaker: Role, context: Context) -> None:
         self.service, self.speaker, self.context = service, speaker, context
-        self.wishes: dict[str, str] = {}
-        self.subject = ""
+        name = service.name
+        summary = context.summary(name)
+        self.wishes, self.wanted, self.offered = summary.wishes, summary.wanted, summary.offered
+        self.subject = summary.values.get(service.name_slot, "")
         """The name that either side gave last."""
-        self.offered = False
-        self.wanted: list[str] = []
-        self.made = False
+        self.made = summary.made
         """Whether a transaction has been reported."""
-        name, name_slot = service.name, service.name_slot
-        last: Sequence[Act] = ()
-        for who, acts, _ in context.history:
-            if who != speaker:
-                last = acts
-            for act in acts:
-                if act.service != name:
-                    continue
-                if act.intent in _TELLING:
-                    if who == "user":
-                        self.wishes[act.slot] = act.value
-                    else:
-                        self.offered = True
-                    if act.slot == name_slot and act.value != DONTCARE:
-                        self.subject = act.value
-                elif act.task:
-                    if who == "user" and act.intent != Intent.NEGATE:
-                        self.wanted.append(act.task)
-                    self.made |= act.intent == Intent.DONE
+        last = context.last("system" if speaker == "user" else "user")
         self.prompt = [act for act in last if act.service == name]
         """What the other side has just said of the service."""
         self.asked = [act.slot for act in self.prompt if act.intent in _ASKING and act.slot]

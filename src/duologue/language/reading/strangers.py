@@ -13,6 +13,7 @@ from duologue.language.reading.situation import Situation
 from duologue.language.reading.text import squash, unaccented
 
 _LONGEST = 10
+_HOUSE_NUMBER = re.compile(r"\d{1,5}[a-z]?")
 _JOINERS = ("s", "of", "the")
 _AFTER_A_NAME = any_of(
     "is s has serves offers fits matches meets seems looks sounds would might should"
@@ -71,7 +72,7 @@ def _unknown_runs(clause: Clause, background: frozenset[str]) -> Iterator[tuple[
         if not titled and (key in COMMON or place in owners or len(key) < 3):
             continue
         start, end = _extent(clause, place, titled)
-        if re.fullmatch(r"\d{1,5}[a-z]?", clause.key(start - 1)) and start > clause.start:
+        if _HOUSE_NUMBER.fullmatch(clause.key(start - 1)) and start > clause.start:
             start -= keys[end - 1] in STREETS or (
                 titled and clause.key(start - 2) in ("at", "is", "")
             )

@@ -36,7 +36,8 @@ def cues_before(
     clause: Clause, place: int, service: str, slots: Collection[str], floor: int
 ) -> dict[str, float]:
     """The evidence for these slots in the mentions back to `floor`. The nearest counts most."""
-    start, cues, fading = clause.mentions[place].start, dict[str, float](), 1.0
+    start, fading = clause.mentions[place].start, 1.0
+    cues: dict[str, float] = {}
     for earlier in reversed(clause.mentions[max(floor, place - 8) : place]):
         distance, decided = start - earlier.end, False
         if distance > 9:
@@ -75,7 +76,9 @@ def cue_after(
             linked or (counts and len(gap) == 1 and gap[0] and gap[0] not in PLAIN)
         ):
             break
-        cues = {x: w for x, w in later.meaning.slots.get(service, _NONE).items() if x in slots}
+        if service not in later.meaning.slots:
+            continue
+        cues = {x: w for x, w in later.meaning.slots[service].items() if x in slots}
         weight = max(cues.values(), default=0)
         if weight == HINT and not later.meaning.tags.isdisjoint(("least", "most")):
             return dict.fromkeys(cues, _BEFORE[HINT]), place

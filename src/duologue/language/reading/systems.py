@@ -62,7 +62,7 @@ class SystemTurn:
             self._say_task(Intent.PROPOSE, clause, bound)
 
     def _bind(self, clause: Clause) -> list[Binding]:
-        bound, courteous = bind(clause, self.situation), clause.has(*_COURTESIES)
+        bound, courteous = bind(clause, self.situation), not clause.tags.isdisjoint(_COURTESIES)
         for courtesy in clause.tagged(*_COURTESIES) if courteous else ():
             # "Enjoy your coffee" and "thanks for using Harbour Guide" state nothing.
             breaks = (x.start for x in clause.tagged("comma", "colon") if x.start >= courtesy.end)
@@ -167,6 +167,8 @@ class SystemTurn:
                 self._say(Intent.INFORM, name, self._answer)
         if not acts and self._answer == "no" and situation.is_searching:
             return [situation.act(Intent.NOOFFER)]
+        if len(acts) < 2 and not self._echoes:
+            return acts
         intents = {act.intent for act in acts}
         asks, reports = Intent.REQUEST in intents, Intent.DONE in intents
         if asks and Intent.PROPOSE in intents and situation.is_transacting:

@@ -5,19 +5,18 @@ import unicodedata
 from collections.abc import Container, Iterator
 
 TOKEN = re.compile(
-    r"(\d{1,20}(?:[.,:]\d+)+|\d{1,20}(?=[a-z]{1,12}\b)|[^\W_]+|(?<!\S)-{1,3}(?!\S)"
+    r"([A-Za-z]++\b|\d{1,20}(?:[.,:]\d+)+|\d{1,20}(?=[a-z]{1,12}\b)|[^\W_]+|(?<!\S)-{1,3}(?!\S)"
     r"|[^\w\s'\"*`\u201c\u201d\ufe0f-])"
 )
-_STOP = re.compile(
-    r"(?<=[.?!])[\"')]? +(?=[^\s.?!])|(?<=[a-z ][.?!])(?=[A-Z][a-z])(?<!\.[a-z][.?!])"
-)
+_STOP = re.compile(r"(?<=[.?!])(?:[\"')]? +(?=[^\s.?!])|(?<=[a-z ].)(?=[A-Z][a-z])(?<!\.[a-z].))")
 _INNER_MARK = re.compile(r"[.?!].")
 _INNER_STOP = re.compile(r"(?<!\w)(\w+[.?!])(?= +(\w+)|$)", re.MULTILINE)
 _LAST_WORD = re.compile(r"\w*[.?!]$")
 _FIRST_WORD = re.compile(r"\w*")
 _ABBREVIATIONS = frozenset(("mr.", "mrs.", "ms.", "dr.", "approx.", "ref.", "tel.", "vs.", "incl."))
 _SHORT_FORM = re.compile(
-    r"(?i)n ?' ?t\b|' ?(?:d|ll|ve|re|m)\b|(?<![a-z])[ap]\.m\b(?:\.(?-i:(?! [A-Z])))?"
+    r"(?=[nN'aApP][ '.dlvrmDLVRM])"  # a quick look first
+    r"(?i:n ?' ?t\b|' ?(?:d|ll|ve|re|m)\b|(?<![a-z])[ap]\.m\b(?:\.(?-i:(?! [A-Z])))?)"
 )
 _IN_FULL = {"nt": " not", "d": " would", "ll": " will", "ve": " have", "re": " are", "m": " am"}
 _MARKUP = re.compile(r"[*`\]<\u2019\u2018\t\r]|__|e\.g")

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from duologue.domain.acts import Intent, Role
 from duologue.language.context import Context
 from duologue.language.reading.clauses import Clause, Mention
-from duologue.language.reading.english import NOUN, VERB
+from duologue.language.reading.english import NOUN, VERB, any_of
 from duologue.language.reading.profiles import ServiceProfile
 
 REPORTS = ""
@@ -14,6 +14,7 @@ _NAME, _SERVICE, _VALUE = 8.0, 6.0, 3.0
 _STAYING, _FOLLOWING = 2.5, 4.5
 """The evidence needed to leave a service; and for a system to leave the one just asked about."""
 _DEFINITE = ("the", "my", "that", "this", "your", "our")
+_PLACING = any_of("from to between and leave leaving")
 
 
 def evidence(clauses: Sequence[Clause], services: Mapping[str, ServiceProfile]) -> dict[str, float]:
@@ -26,10 +27,10 @@ def evidence(clauses: Sequence[Clause], services: Mapping[str, ServiceProfile]) 
             if "done" in meaning.tags or meaning.is_output:
                 scores[REPORTS] = 0.0
             if not (meaning.services or meaning.values):
-                for service, gain in meaning.pointers.items():
+                for service, gain in meaning.pointers.items() if meaning.pointers else ():
                     scores[service] = scores.get(service, 0) + gain
                 continue
-            gains = dict(meaning.pointers)
+            gains = meaning.pointers.copy()
             for service, slots in meaning.values.items():
                 gains[service] = _value_weight(clause, mention, services[service], list(slots))
             for service, weight in meaning.services.items():
@@ -58,9 +59,7 @@ def _value_weight(
     if mention.literal and mention.literal.kind == "number":
         return 0.5
     if slot.is_name or slot.identifies or (slot.is_detail and meaning.is_name):
-        placed = {"from", "to", "between", "and", "leave", "leaving"} & set(
-            clause.keys[max(mention.start - 2, 0) : mention.start]
-        )
+        placed = not _PLACING.isdisjoint(clause.keys[max(mention.start - 2, 0) : mention.start])
         weight = _VALUE if meaning.partial or len(meaning.values) > 3 else _NAME
         return weight if not slot.is_detail else weight - (0.1 if placed else 2.4)
     return _VALUE if len(slots) == 1 else 2.0
@@ -71,7 +70,7 @@ def choose(speaker: Role, sentences: Sequence[Mapping[str, float]], context: Con
     chosen, current = [], context.service
     raised = {act.service for act in context.last("user")} - {""} if speaker == "system" else set()
     for scores in sentences:
-        best = max(scores.values(), default=0)
+        best = max(scores.values()) if scores else 0
         staying = _FOLLOWING if raised and current in scores else _STAYING
         staying = 1.2 if speaker == "system" and not raised else staying
         if speaker == "system" and REPORTS in scores and (pending := _pending(context)):

@@ -1,11 +1,12 @@
 """Every phrase that means something in a domain, found by its letters alone."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_right
 from collections import Counter
-from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
+from msgspec import Struct
+from msgspec.structs import replace
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
@@ -15,23 +16,22 @@ from duologue.language.reading.english import COMMON, HINT, NOUN, PLAIN, VERB, f
 from duologue.language.reading.labels import PROPER, service_phrases, slot_phrases
 from duologue.language.reading.profiles import FEW, ServiceProfile, SlotProfile
 from duologue.language.reading.text import inner_stops, squash, unaccented
+from duologue.memory import Memo
 
-CACHED = 1 << 16
 _EVERYDAY = PLAIN | {"day", "night"}
 _ARTICLE = re.compile(r"^the (?=\S)", re.IGNORECASE | re.MULTILINE)
 _WORDS = re.compile(r"[^\W\d_]{2,}")
 
 
-@dataclass(slots=True)
-class Meaning:
+class Meaning(Struct, gc=False):
     """All that a phrase can stand for. The inner mappings are by service."""
 
-    tags: set[str] = field(default_factory=set)
+    tags: set[str] = set()
     """Its cues in `english.toml`."""
-    values: dict[str, dict[str, list[str]]] = field(default_factory=dict)
-    slots: dict[str, dict[str, float]] = field(default_factory=dict)
-    tasks: dict[str, dict[str, float]] = field(default_factory=dict)
-    services: dict[str, float] = field(default_factory=dict)
+    values: dict[str, dict[str, list[str]]] = {}
+    slots: dict[str, dict[str, float]] = {}
+    tasks: dict[str, dict[str, float]] = {}
+    services: dict[str, float] = {}
     partial: bool = False
     """It is only the start of a name."""
     plural: bool = False
@@ -41,11 +41,11 @@ class Meaning:
     """It is a name from the domain's description, which anyone may say in passing."""
     is_name: bool = False
     is_output: bool = False
-    features: dict[str, str] = field(default_factory=dict)
+    features: dict[str, str] = {}
     """The yes-or-no slot that it names."""
-    sure: dict[str, tuple[SlotProfile, str]] = field(default_factory=dict)
+    sure: dict[str, tuple[SlotProfile, str]] = {}
     """The slot and the value, where the phrase can be nothing else."""
-    pointers: dict[str, float] = field(default_factory=dict)
+    pointers: dict[str, float] = {}
     """How far its slots point at their service."""
 
     def is_thing(self, service: str) -> bool:
@@ -71,8 +71,9 @@ class Vocabulary:
                 self._cue(phrase).tags.add(tag)
         for service in self.services.values():
             self._add_service(service)
-        self._keys = sorted({*self._cues}.union(*(keys for _, _, keys, _ in self._values)))
-        self.step = lru_cache(CACHED)(self._step)
+        self._known = {*self._cues}.union(*(keys for _, _, keys, _ in self._values))
+        self._keys = sorted(self._known)
+        self.step = Memo(self._step).__getitem__
 
     def _cue(self, phrase: str) -> Meaning:
         self._texts.append(phrase)
@@ -135,9 +136,8 @@ class Vocabulary:
 
     def _step(self, key: str) -> tuple[Meaning | None, bool]:
         """What the key means, and whether a longer one starts with it."""
-        place = bisect_left(self._keys, key)
-        following = self._keys[place : place + 2]
-        longer = any(other != key and other.startswith(key) for other in following)
+        place = bisect_right(self._keys, key)
+        longer = place < len(self._keys) and self._keys[place].startswith(key)
         meaning = self._meaning(key)
         if meaning and meaning.services and not meaning.values and key.endswith("s"):
             singular = self._meaning(key[:-1])  # a kind may have the name of its service
@@ -152,14 +152,14 @@ class Vocabulary:
         return meaning, longer
 
     def _meaning(self, key: str) -> Meaning | None:
-        place = bisect_left(self._keys, key)
-        if not key or self._keys[place : place + 1] != [key]:
+        if not key or key not in self._known:
             return None
         cue = self._cues.get(key) or Meaning()
         meaning = replace(cue, values={}, sure={}, passing=key in self._background)
+        holders = [each for each in self._values if key in each[2]]
         for partial in (False, True):
-            for service, slot, keys, is_partial in self._values:
-                if is_partial == partial and key in keys:
+            for service, slot, keys, is_partial in holders:
+                if is_partial == partial:
                     meaning.values.setdefault(service, {}).setdefault(slot, []).append(keys[key])
                     meaning.partial = partial
                     meaning.is_name |= self.services[service].slots[slot].is_name

@@ -35,14 +35,12 @@ class TemplateWriter:
         contexts: Sequence[Context],
         randoms: Sequence[Random],
     ) -> list[Utterance]:
-        return [
-            finish(
-                self._recite(speaker, acts, context, random.random)
-                or self._compose(speaker, acts, context, random.random),
-                acts,
-            )
+        drafts = [
+            self._recite(speaker, acts, context, random.random)
+            or self._compose(speaker, acts, context, random.random)
             for acts, context, random in zip(meanings, contexts, randoms, strict=True)
         ]
+        return list(map(finish, drafts, meanings))
 
     def _recite(
         self, speaker: Role, acts: Sequence[Act], context: Context, draw: Draw
