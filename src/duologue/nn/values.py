@@ -62,7 +62,7 @@ class QNetwork(nn.Module):
         """The masked advantages as `[action, state]`, and the value of each state."""
         layout = self.layout
         whole = states[:, : layout.whole]
-        items = states[:, layout.whole :].unflatten(1, (-1, layout.item)).contiguous()
+        items = states[:, layout.whole :].reshape(len(states), -1, layout.item).contiguous()
         codes = self.encode(items).relu_()
         summary = self.summarise(torch.cat([codes.sum(1).log1p(), whole], 1))
         value, own, context = self.heads(summary).split([1, layout.actions, codes.shape[2]], 1)

@@ -44,7 +44,7 @@ class WorldModel(nn.Module):
     def forecast(self, summary: Tensor, situations: Tensor) -> tuple[Tensor, Tensor]:
         """The chance of an end, and the rewards as `[turn, whether it is the last]`."""
         chances = self.heads(torch.cat([summary, situations], 1)).sigmoid()
-        return chances[:, 2], torch.lerp(*self.ranges.T, chances[:, :2])
+        return chances[:, 2], torch.lerp(self.ranges[:, 0], self.ranges[:, 1], chances[:, :2])
 
     def forecast_loss(
         self, summary: Tensor, situations: Tensor, rewards: Tensor, ended: Tensor

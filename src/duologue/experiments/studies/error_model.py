@@ -15,15 +15,15 @@ _QUICK = {"epochs": 1, "per_epoch": 4, "warm_start": 4, "updates": 1}
 
 
 def _measure(kind: str, rate: float, lab: Lab) -> Measures:
-    noise, settings = {"noise": rate, "error_mix": _MIXES[kind]}, _QUICK if lab.quick else _FULL
-    run = lab.train(f"{kind}-{rate}", "dqn", "movie", settings=settings, **noise)
+    name, mix, settings = f"{kind}-{rate}", _MIXES[kind], _QUICK if lab.quick else _FULL
+    run = lab.train(name, "dqn", "movie", settings=settings, noise=rate, error_mix=mix)
     row = f"{kind} errors at {rate}" if rate else "no errors"
     play = partial(
         simulate,
         lab.domain("movie"),
         n=QUICK_DIALOGUES if lab.quick else _DIALOGUES,
         noise=rate,
-        error_mix=_MIXES[kind],
+        error_mix=mix,
         seed=lab.seed,
         threads=1,
         device=lab.device,

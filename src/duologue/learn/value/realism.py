@@ -33,7 +33,7 @@ class Discriminator:
         drawn = fakes[random.integers(len(fakes), size=count)]
         labels = (torch.arange(2 * _BATCH, device=self._device) < _BATCH).float()
         reals = self._read(real.sample(count, random))
-        for pair in zip(reals.split(_BATCH), drawn.split(_BATCH), strict=True):
+        for pair in zip(reals.chunk(updates), drawn.chunk(updates), strict=True):
             logits = self._network(torch.cat(pair))[:, 0]
             descend(self._optimiser, nn.functional.binary_cross_entropy_with_logits(logits, labels))
         with torch.no_grad():
