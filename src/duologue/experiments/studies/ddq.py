@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import Any
 
 from duologue.experiments.recipe import Corpus
-from duologue.experiments.studies._curves import dialogues_needed, tests_of
+from duologue.experiments.studies._curves import dialogues_needed, read_tests
 from duologue.experiments.study import Lab, Measures, Study
 
 _PAPER = {"per_epoch": 1, "warm_start": 100, "imitation": 0, "compound": False}
@@ -31,7 +31,7 @@ def _learn(row: str, lab: Lab) -> Measures:
     if lab.quick and method != "dqn":
         settings["model_warm_updates"] = min(settings.get("model_warm_updates", 5), 5)
     name = "-".join(row.replace(",", "").split())
-    tests = tests_of(lab.train(name, method, "movie", users=["agenda:terse"], settings=settings))
+    tests = read_tests(lab.train(name, method, "movie", users=["agenda:terse"], settings=settings))
     successes, third = [test.success for test in tests], (len(tests) - 1) // 3
     return {
         **{(row, f"success@{100 * part}"): successes[part * third] for part in (1, 2, 3)},
@@ -44,7 +44,7 @@ def _learn(row: str, lab: Lab) -> Measures:
 def _imitate(lab: Lab) -> Measures:
     settings = _PAPER | (_QUICK if lab.quick else _FULL) | {"imitation": 1, "epochs": 0}
     run = lab.train("dqn-imitating", "dqn", "movie", users=["agenda:terse"], settings=settings)
-    return {("dqn, imitating", "success@0"): tests_of(run)[0].success}
+    return {("dqn, imitating", "success@0"): read_tests(run)[0].success}
 
 
 _PUBLISHED = {"dqn": (0.400, 0.488, 0.604), "ddq": (0.668, 0.720, 0.688)}

@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 
 from duologue.domain.load import FILE_NAME, load_domain
 from duologue.experiments.recipe import Corpus
-from duologue.experiments.studies._curves import dialogues_needed, tests_of
+from duologue.experiments.studies._curves import dialogues_needed, read_tests
 from duologue.experiments.study import Lab, Measures, Study
 from duologue.files import atomic_folder
 
@@ -42,7 +42,7 @@ def _compare(corpus: str, lab: Lab) -> Measures:
     domain, settings = _composite(corpus, lab), _SHARED | (_QUICK if lab.quick else _FULL)
     measures: Measures = {}
     for method, title in _ROWS.items():
-        tests = tests_of(lab.train(f"{method}-{corpus}", method, domain, settings=settings))
+        tests = read_tests(lab.train(f"{method}-{corpus}", method, domain, settings=settings))
         row = f"{title} on {corpus}"
         measures[row, "dialogues_to_0.9"] = dialogues_needed(tests)
         measures[row, "mean_success"] = fmean(test.success for test in tests[1:])
