@@ -105,6 +105,8 @@ def test_the_memory_holds_the_dialogues_own_rows_and_no_label(diary):
         "2pm",
     }
     assert "2pm" in first.question
+    nobodys = examples_of(desk, dialogue("x", "Who hosts yoga?", "?"))[0].situation
+    assert not any("row" in cell.source for cell in Recall(desk, 8, True)(nobodys).cells)
 
 
 def test_mem2seq_offers_and_books_in_conversation(cafes, tmp_path):

@@ -78,12 +78,12 @@ class Trackers(nn.Module):
 
     def forward(self, exchanges: Exchanges) -> Tracked:
         states = self._read(exchanges.words)
-        pooled = states.amax(1).unflatten(0, (-1, 2))
+        pooled = states.amax(1).view(-1, 2, states.shape[2])
         turns = self.turn(self.dropout(pooled.flatten(1))).relu()
         seen = self.dropout(
             torch.cat([self.context(turns, exchanges.lengths) + turns, pooled[:, 1]], 1)
         )
-        fixed = self.fixed(seen).unflatten(1, (-1, MENTION + 1))
+        fixed = self.fixed(seen).view(len(seen), -1, MENTION + 1)
         row, place, slot, option = exchanges.mentions.T
         around = self.mention(torch.cat([states[row, place], seen[row // 2]], 1)).relu()
         options = nn.functional.pad(fixed[..., :MENTION], (0, MOST_MENTIONS), value=-1e9)
@@ -95,7 +95,7 @@ class Trackers(nn.Module):
         if self.training:
             hidden = torch.rand(ids.shape, device=ids.device) < self.dropout.p / 4
             ids = ids.masked_fill(hidden & (ids > END), UNKNOWN)
-        states = embedded(self.embedding, ids).unflatten(0, (-1, 2)) + self.speakers
+        states = embedded(self.embedding, ids.view(-1, 2, ids.shape[1])) + self.speakers
         states = states.flatten(0, 1) * real
         for layer in self.layers:
             wide = nn.functional.pad(states, (0, 0, 1, 1))

@@ -130,9 +130,15 @@ class Recall:
                 if word in ages
             )
             for name, service in self.services.items()
-            for row in self.desk.matches(name, {}, now.scope)
+            for row in self._candidates(service, now)
         }
         return sorted(weights, key=lambda row: -weights[row])[: self.rows]
+
+    def _candidates(self, service: Service, now: Situation) -> Sequence[int]:
+        """A dialogue without a scope owns no rows, though a search would give it everyone's."""
+        if service.scope_slot:
+            return self.desk.matches(service.name, {}, now.scope) if now.scope else ()
+        return now.matches[: self.rows] if service.name == now.service else ()
 
     def _cells(
         self, service: str, row: int, now: Situation, ages: dict[str, dict[int, int]]

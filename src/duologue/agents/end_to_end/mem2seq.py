@@ -101,7 +101,7 @@ class Remembered:
         def bag(words: Iterable[str], tags: Iterable[str]) -> list[int]:
             return [known(x, UNKNOWN) for x in words] + [tagged[x] for x in tags if x in tagged]
 
-        questions, bags, says = [], [], []
+        questions, bags, says = [], [], list[list[int]]()
         self._strangers: list[dict[str, int]] = []
         for cells, question, facts in turns:
             questions.append(bag(question, facts))

@@ -39,7 +39,7 @@ def decode(decoder: Decoder, given: Given, dues: Sequence[Due], shape: WenShape)
         return earned.scatter(2, written, -shape.detail_bonus * earned.gather(2, written).sign())
 
     beams, totals = beam_search(decoder, given, MAX_WORDS, shape.beam, 0, bonus)
-    ids, every = beams.ids.unflatten(0, totals.shape), torch.arange(len(dues), device=names.device)
+    ids, every = beams.ids.reshape(*totals.shape, -1), torch.arange(len(dues), device=names.device)
     earned = sum(
         bonus(every, ids[..., :place]).gather(2, ids[..., place, None])[..., 0]
         for place in range(ids.shape[2])
