@@ -7,6 +7,8 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from msgspec.structs import replace
+
 from duologue.agents.registry import Agent, AgentSpec, Hardware, distinct, file_version, load_agent
 from duologue.agents.settings import with_changes
 from duologue.agents.users import tokens
@@ -40,6 +42,8 @@ class Plan:
 
     def changes(self, saved: Config) -> list[str]:
         """The fields in which a saved run's config is not this one."""
+        # A setting that is newer than the run stood at its default.
+        saved = replace(saved, settings=asdict(self.kind.defaults) | saved.settings)
         fields = [name for name in Config.__struct_fields__ if name not in ("versions", "data")]
         return [name for name in fields if getattr(saved, name) != getattr(self.config, name)]
 

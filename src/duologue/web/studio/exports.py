@@ -98,7 +98,6 @@ def _signed(task: Task[Any]) -> dict[str, Any]:
         "task": task.id,
         "rater": task.rater.name,
         "scripted": task.rater.scripted,
-        "withdrawn": task.rater.withdrawn,
         "answered": datetime.fromtimestamp(answered, UTC).isoformat(timespec="seconds"),
         "seconds": round(answered - task.opened, 1),
     }

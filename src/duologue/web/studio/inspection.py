@@ -9,6 +9,7 @@ from duologue.agents.plain import SystemTurn
 from duologue.domain.dialogues import Dialogue, Turn, Utterance
 from duologue.engine.catalog import Catalog
 from duologue.engine.rehearsal import rehearse
+from duologue.evaluate.report.transcripts import LIKELY
 from duologue.evaluate.story import meant
 from duologue.web.studio.library import loaded_domain
 from duologue.web.studio.workshop import Workshop
@@ -56,5 +57,7 @@ def _tracked(source: str, dialogue: Dialogue) -> list[State]:
 def _as_heard(turn: Turn) -> Turn:
     """The likeliest hypothesis comes last, as rehearsal takes each act for certain."""
     acts = turn.user.acts if turn.user.heard is None else turn.user.heard
-    user = Utterance(sorted(acts, key=lambda act: act.confidence))
+    user = Utterance(
+        sorted((x for x in acts if x.confidence >= LIKELY), key=lambda act: act.confidence)
+    )
     return replace(turn, user=user, system=Utterance([*meant(turn.system)]))

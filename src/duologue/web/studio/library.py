@@ -74,7 +74,8 @@ class Cell(Rate):
         return self.outcomes[Outcome.USER_FAULT] / self.dialogues
 
 
-class File(NamedTuple):
+@dataclass(frozen=True)
+class File:
     id: str
     name: str
     index: DialogueIndex

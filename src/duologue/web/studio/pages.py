@@ -38,7 +38,7 @@ def _query(given: dict[str, Any], **changes: Any) -> str:
     return "?" + urlencode({name: x for name, x in (given | changes).items() if x})
 
 
-def page(template: str, /, status: int = 200, **context: Any) -> HTMLResponse:
+def page(template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
     text = environment().get_template(f"{template}.html").render(context)
     return HTMLResponse(text.encode(errors="replace"), status)
 

@@ -1,9 +1,10 @@
 """Starting the studio."""
 
+import os
 import secrets
 import socket
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -60,17 +61,17 @@ def studio(
         with closing(Store(path)) as answers:
             return export_answers(answers, Path(export), force)
     plan = read_study(study) if study else Study()
-    named = [systems] if isinstance(systems, str | Path) else systems
+    named = [systems] if isinstance(systems, str | os.PathLike) else systems
     plan.domain = str(domain) if domain else plan.domain
-    plan.systems = [*map(str, named)] if named else plan.systems  # type: ignore[arg-type]
+    plan.systems = [*map(str, named)] if named else plan.systems
     plan.trials.learn.out = str(learn or plan.trials.learn.out)
     names = _names(host, url)
     options = {"reader": reader and str(reader), "writer": writer, "seed": seed}
     is_kept = study or store or plan.systems or learn or path.exists()
-    with (
-        closing(Store(path if is_kept else None)) as answers,
-        closing(Workshop(plan, answers, options | {"threads": threads, "device": device})) as shop,
-    ):
+    with ExitStack() as stack:
+        answers = stack.enter_context(closing(Store(path if is_kept else None)))
+        shop = Workshop(plan, answers, options | {"threads": threads, "device": device})
+        stack.callback(shop.close)
         token, private = secrets.token_urlsafe(24), is_loopback(host) and not url
         app = guarded_app(host, names)
 
@@ -82,6 +83,7 @@ def studio(
                 ready(app.state.address + ("/" if private else f"/?token={token}"))
 
         _furnish(app, shop)
+        app.router.add_event_handler("shutdown", stack.close)  # SIGTERM never gets past `listen`
         app.add_middleware(Access, token=token, private=private)
         listen(app, host, port, announce)
     return None

@@ -123,7 +123,9 @@ class Store:
         return self._tasks[kind, rater][:]
 
     def answers(self, kind: type[T], rater: Rater | None = None) -> list[Task[T]]:
-        return [task for task in self.tasks(kind, rater) if task.answered]
+        """Those of a rater who has been withdrawn count nowhere, so they must be asked for."""
+        tasks = (task for task in self.tasks(kind, rater) if task.answered)
+        return [task for task in tasks if rater or not task.rater.withdrawn]
 
     def assign(self, rater: Rater, item: T) -> Task[T]:
         sql, now = "INSERT INTO tasks (rater, item, opened) VALUES (?, ?, ?)", time()

@@ -75,7 +75,7 @@ class Acute(Activity[Comparison]):
 
 def _read(file: str) -> list[Spoken]:
     """Each once, under an id that no other dialogue has, as a self-chat's already is."""
-    found = {}
+    found: dict[tuple[str, str], Spoken] = {}
     for each in islice(read_dialogues(file), MAX_DIALOGUES):
         if any(turn.system.text for turn in each.turns):
             system = str(each.meta.get("agent") or each.meta.get("system") or file)
@@ -118,7 +118,7 @@ def is_screened_out(store: Store, rater: Rater) -> bool:
 def counted(store: Store) -> dict[str, list[Task[Comparison]]]:
     """By question: the choices that are no screening, of raters who did not fail theirs."""
     tasks, by_question = store.answers(Comparison), defaultdict(list)
-    out = {x for x in {task.rater for task in tasks} if x.withdrawn or is_screened_out(store, x)}
+    out = {x for x in {task.rater for task in tasks} if is_screened_out(store, x)}
     for task in tasks:
         if task.item.known is None and task.rater not in out:
             by_question[task.item.question].append(task)

@@ -22,8 +22,8 @@ class Remarks(NamedTuple):
     """On a draft."""
 
     kept: dict[str, bool]
-    faults: list[str]
-    """Other than a missing value."""
+    added: list[str]
+    """Values that the line does not have."""
 
 
 class Paraphrases(Activity[Rewrite]):
@@ -64,9 +64,14 @@ class Paraphrases(Activity[Rewrite]):
 
     def remarks(self, task: Task[Rewrite], form: Form) -> Remarks:
         text = typed(form, "text")
-        faults = self._checker.check(self._lines[task.item.key], text).faults
-        kept = {value: bool(text) and f"lacks {value}" not in faults for value in task.item.keep}
-        return Remarks(kept, [fault for fault in faults if not fault.startswith("lacks ")])
+        _, faults, doubts = self._checker.check(self._lines[task.item.key], text)
+        # A value with no words of its own, such as a yes, is missed by the reader alone.
+        missed = " ".join(doubt for doubt in doubts if doubt.startswith("may not say"))
+        kept = {
+            value: f"lacks {value}" not in faults and f".{value.partition(':')[0]}=" not in missed
+            for value in task.item.keep
+        }
+        return Remarks(kept, [x.removeprefix("adds ") for x in faults if x.startswith("adds ")])
 
     def accept(self, task: Task[Rewrite], form: Form) -> Rewrite:
         """The checker may err, so its doubts are passed on and refuse nothing."""
@@ -89,7 +94,7 @@ class Validations(Activity[Validation]):
         given = Counter(task.item.key for task in self.taken())
         seen = {task.item.key for task in self.store.tasks(Validation, rater)}
         for task in self.store.answers(Rewrite):
-            is_open = given[key := str(task.id)] < self._validators and not task.rater.withdrawn
+            is_open = given[key := str(task.id)] < self._validators
             if is_open and task.rater is not rater and key not in seen:
                 return Validation(key=key, rewrite=task.item)
         return None
@@ -103,14 +108,13 @@ def approvals(store: Store) -> dict[int, bool]:
     """By the task of each rewrite that has been checked: whether all who checked it agreed."""
     verdicts = defaultdict[int, bool](lambda: True)
     for task in store.answers(Validation):
-        if not task.rater.withdrawn:
-            verdicts[int(task.item.key)] &= task.item.same
+        verdicts[int(task.item.key)] &= task.item.same
     return dict(verdicts)
 
 
 def standing_rewrites(store: Store) -> list[tuple[Task[Rewrite], bool | None]]:
     """One for each line, with its verdict: the latest, unless an earlier one fared better."""
     verdicts, rank = approvals(store), (False, None, True).index
-    tasks = [task for task in store.answers(Rewrite) if not task.rater.withdrawn]
+    tasks = store.answers(Rewrite)
     best = {x.item.key: x for x in sorted(tasks, key=lambda x: rank(verdicts.get(x.id)))}
     return [(x, verdicts.get(x.id)) for x in tasks if best[x.item.key] is x]

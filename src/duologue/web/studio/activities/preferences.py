@@ -2,12 +2,14 @@
 
 import logging
 import random
+from functools import partial
 from itertools import islice
 from threading import Thread
 from typing import Any
 
 from msgspec.structs import replace
 
+from duologue.domain.dialogues import Dialogue
 from duologue.domain.jsonl import read_dialogues
 from duologue.domain.schema import Domain
 from duologue.engine.replay import regrade
@@ -29,9 +31,11 @@ class Preferences(Activity[Preference]):
     summary = "Read two dialogues, and say in which the assistant did better."
 
     def __init__(self, store: Store, spec: PreferencesSpec, domain: Domain, seed: int) -> None:
+        from duologue.learn.rewards.asking import next_pairs  # PyTorch, before any rater waits
+
         super().__init__(store, spec.each)
-        self._domain, self._seed, share = domain, seed, MAX_DIALOGUES // len(spec.files) or 1
-        found = {}
+        self._domain, share = domain, MAX_DIALOGUES // len(spec.files) or 1
+        found: dict[str, Dialogue] = {}
         for file in spec.files:
             usable = [x for x in islice(read_dialogues(file), share) if x.goal and x.turns]
             try:
@@ -41,6 +45,7 @@ class Preferences(Activity[Preference]):
         if len(found) < 2:
             raise InputError("`preferences` needs dialogues with goals; use `simulate --save`")
         self._keys, self._dialogues = list(found), list(found.values())
+        self._ask = partial(next_pairs, domain, self._dialogues, seed=seed)
         self._disputed: list[tuple[int, int]] = []
         self._fitted, self._fitting = 0, Thread()
         self._refit()
@@ -64,12 +69,10 @@ class Preferences(Activity[Preference]):
             self._fitting.start()
 
     def _fit(self) -> None:
-        from duologue.learn.rewards.asking import next_pairs
-
         made, n = choices(self.store), _SPARE_PAIRS + 2 * len(self.store.raters)
         try:
             if any(choice.better != "skip" for choice in made):
-                self._disputed = next_pairs(self._domain, self._dialogues, made, n, seed=self._seed)
+                self._disputed = self._ask(made, n)
         except InputError as error:
             logging.getLogger("duologue").warning("Pairs are drawn by chance: %s", error)
 
@@ -94,5 +97,4 @@ def choices(store: Store) -> list[Choice]:
             meta={"rater": task.rater.id, "scripted": task.rater.scripted},
         )
         for task in store.answers(Preference)
-        if not task.rater.withdrawn
     ]

@@ -23,6 +23,8 @@ from duologue.web.studio.store import Rater, Store, Task
 
 MAX_TURNS = 100
 _MAX_LIVE = 500
+_FIRST = 1 << 32
+"""Of the dialogues' numbers, past those that a simulation draws its goals by."""
 _LOG = logging.getLogger("duologue")
 
 
@@ -56,7 +58,7 @@ class Trials(Activity[Trial]):
         own = Counter(task.item.system for task in self.store.tasks(Trial, rater))
         met = Counter(task.item.system for task in tasks)
         system = min(self._playing, key=lambda name: (own[name], met[name], random.random()))
-        return Trial(key=str(int(tasks[-1].item.key) + 1 if tasks else 0), system=system)
+        return Trial(key=str(int(tasks[-1].item.key) + 1 if tasks else _FIRST), system=system)
 
     def is_current(self, item: Trial) -> bool:
         return item.system in self._hosts
@@ -74,7 +76,7 @@ class Trials(Activity[Trial]):
         text, conversation = typed(form, "text", "Type a message first."), self._resumed(task)
         try:
             conversation.say(text)
-        except UnreachableError as error:  # its message would name the system
+        except (InputError, UnreachableError) as error:  # its message would name the system
             _LOG.warning("%s", error)
             self._hang_up(task)
             raise InputError("The assistant cannot be reached; please try again soon.") from None
@@ -89,8 +91,13 @@ class Trials(Activity[Trial]):
             succeeded, dialogue = said == "yes", next(regrade(self.domain, [dialogue]))
         marks = map(str, range(WORST, BEST + 1))
         rating = int(chosen(form, "rating", marks, "Please give a rating."))
-        notes = {"user": "scripted" if task.rater.scripted else "person", "rater": task.rater.id}
-        notes |= {"agent": task.item.system, "succeeded": succeeded, "rating": rating}
+        notes = {
+            "user": "scripted" if task.rater.scripted else "person",
+            "rater": task.rater.id,
+            "agent": task.item.system,
+            "succeeded": succeeded,
+            "rating": rating,
+        }
         dialogue = replace(dialogue, id=f"trial-{task.id}", meta=dialogue.meta | notes)
         answers = {"succeeded": succeeded, "rating": rating, "comment": typed(form, "comment")}
         return replace(task.item, dialogue=dialogue, **answers)
@@ -122,8 +129,9 @@ class Trials(Activity[Trial]):
         host, number, saved = self._hosts[item.system], int(item.key), item.dialogue
         conversation = host.open(number)
         if saved and saved.turns:
-            # What a bot elsewhere hears twice, it may book twice.
-            if not is_bot(self.specs[item.system]) and _repeats(conversation, saved):
+            # What a bot hears twice, it may book twice.
+            has_effects = is_bot(self.specs[item.system]) or "replies" in saved.meta
+            if not has_effects and _repeats(conversation, saved):
                 return conversation
             conversation.close()
             conversation = host.open(number)
@@ -154,9 +162,7 @@ def _copy(dialogue: Dialogue) -> Dialogue:
 
 
 def finished(store: Store) -> list[tuple[Task[Trial], Dialogue]]:
-    """The trials that count, each with its dialogue."""
-    tasks = store.answers(Trial)
-    return [(x, x.item.dialogue) for x in tasks if x.item.dialogue and not x.rater.withdrawn]
+    return [(task, task.item.dialogue) for task in store.answers(Trial) if task.item.dialogue]
 
 
 def rated(trial: Trial, dialogue: Dialogue) -> Rated:

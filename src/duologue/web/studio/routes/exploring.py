@@ -52,8 +52,9 @@ def add_routes(app: FastAPI, shop: Workshop) -> None:
 
     @app.get("/")
     def home() -> Response:
-        cells, files = library.cells(), library.files(0)
-        facts = {"runs": library.runs(), "files": files, "maps": _heat_maps(cells)}
+        maps = _heat_maps(library.cells())
+        maps = {key: cells for key, cells in maps.items() if len(cells) > 1} or maps
+        facts = {"runs": library.runs(), "files": library.files(0), "maps": maps}
         return page("explore/home", folder=library.root.name, **facts)
 
     @app.get("/runs/{id}")

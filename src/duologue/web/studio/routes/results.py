@@ -20,12 +20,12 @@ from duologue.web.studio.exports import exports, question_name, write_rows
 from duologue.web.studio.inspection import inspected
 from duologue.web.studio.library import Cell
 from duologue.web.studio.pages import Fields, download, found, page, see
-from duologue.web.studio.records import Comparison, Preference, Rewrite, Trial, Validation
+from duologue.web.studio.records import Comparison, Item, Preference, Rewrite, Trial, Validation
 from duologue.web.studio.store import Rater
 from duologue.web.studio.workshop import Workshop
 
 MAX_INVITED, MAX_NAME, LATEST = 1000, 80, 30
-_KINDS = {
+_KINDS: dict[str, type[Item]] = {
     "Trials": Trial,
     "ACUTE-Eval": Comparison,
     "Rewrites": Rewrite,
@@ -37,8 +37,8 @@ _KINDS = {
 def add_routes(app: FastAPI, shop: Workshop) -> None:
     store = shop.store
 
-    def results_page(name: str, *kinds: Any, **facts: Any) -> Response:
-        tasks = [x for kind in kinds for x in store.answers(kind) if not x.rater.withdrawn]
+    def results_page(name: str, *kinds: type[Item], **facts: Any) -> Response:
+        tasks = [x for kind in kinds for x in store.answers(kind)]
         return page(
             f"results/{name}",
             shop=shop,
@@ -121,7 +121,7 @@ def add_routes(app: FastAPI, shop: Workshop) -> None:
 
     @app.get("/preferences")
     def preference_results() -> Response:
-        tasks = [task for task in store.answers(Preference) if not task.rater.withdrawn]
+        tasks = store.answers(Preference)
         agreement = rate_of([x for task in tasks if (x := _prefers_pass(task.item)) is not None])
         return results_page("preferences", Preference, tasks=tasks, agreement=agreement)
 
@@ -143,7 +143,7 @@ def _simulated(shop: Workshop, systems: list[str]) -> tuple[dict[str, Score | Ce
     pending, n = False, shop.study.trials.simulated
     for name in systems:
         if n and (name.partition(":")[0].lower() in AGENTS["system"] or Path(name).is_dir()):
-            options = shop.options | {"threads": 1}
+            options: dict[str, Any] = shop.options | {"threads": 1}
             play = partial(simulate, domain, "agenda", name, n, text=True, **options)
             future = shop.soon(("simulated", name), play, 0)
             pending |= not future.done()
