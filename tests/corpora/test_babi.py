@@ -29,6 +29,7 @@ def imported(folder, files):
         TALK.replace("\n", "\n\n"),
         TALK.replace("\n", " \r\n").encode("utf-8-sig"),
         TALK.encode("utf-16"),
+        TALK.replace("2 hi", "2\xa0hi").replace("its ", "its\xa0"),
         TALK.replace("R_phone ", "R_phone\t").replace("<SILENCE>", "<silence>"),
         "My dialogues\n" + TALK,
     ],

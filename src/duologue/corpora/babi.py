@@ -23,7 +23,7 @@ _FULL_DIALOGUES = "task5"
 _SPLITS = ("train", "val", "test", "test-oov")
 _SHORT = {"oov": "test-oov", "trn": "train", "tst": "test"}
 _LISTS = {"candidates": CANDIDATES, "kb": KNOWLEDGE}
-_NUMBERED = re.compile(r"\s*(\d{1,9})(?:[ \t](.*))?")
+_NUMBERED = re.compile(r"\s*(\d{1,9})(?:\s(.*))?")
 
 Parts = defaultdict[str, list[File]]
 """One task's files, by split or by the list that they hold."""
@@ -124,7 +124,7 @@ def _dialogue(id: str, lines: Iterable[str]) -> Dialogue:
 
 
 def _utterance(text: str) -> Utterance:
-    return Utterance(text="" if text.strip().upper() == SILENCE else text.strip())
+    return Utterance(text="" if text.strip().upper() == SILENCE else " ".join(text.split()))
 
 
 def _write(
