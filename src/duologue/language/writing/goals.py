@@ -1,6 +1,7 @@
 """A goal as instructions for a person."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 
 from duologue.domain.acts import Act, Intent
 from duologue.domain.goals import Goal, GoalTask
@@ -19,7 +20,15 @@ def describe_goal(goal: Goal, domain: Domain) -> str:
     >>> describe_goal(Goal((task,)), load_domain("cafes"))
     'You are looking for a cheap cafe with wifi. Ask for the phone number.'
     """
-    services = Services(domain)
+    return goal_describer(domain)(goal)
+
+
+def goal_describer(domain: Domain) -> Callable[[Goal], str]:
+    """For many goals, as a domain's words are slow to gather."""
+    return partial(_described, Services(domain))
+
+
+def _described(services: Services, goal: Goal) -> str:
     lines = [
         " ".join(_sentences(task, services, "Then you" if number else "You"))
         for number, task in enumerate(goal.tasks)

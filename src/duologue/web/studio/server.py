@@ -103,6 +103,8 @@ def _names(host: str, url: str | None) -> tuple[str, ...]:
 
 
 def _furnish(app: FastAPI, shop: Workshop) -> None:
+    for name in environment().list_templates(["html"]):
+        environment().get_template(name)  # or a crowd's first requests would each compile it
     for module in (raters, exploring, chatting, results):
         module.add_routes(app, shop)
 

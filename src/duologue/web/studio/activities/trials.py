@@ -16,7 +16,7 @@ from duologue.domain.schema import Domain
 from duologue.engine.replay import regrade
 from duologue.errors import InputError, UnreachableError
 from duologue.evaluate.ratings import BEST, WORST, Rated
-from duologue.language.writing import describe_goal
+from duologue.language.writing.goals import goal_describer
 from duologue.web.studio.activities.activity import Activity, Form, chosen, typed
 from duologue.web.studio.records import Trial
 from duologue.web.studio.store import Rater, Store, Task
@@ -38,6 +38,7 @@ class Trials(Activity[Trial]):
         """The domain is one with services, or None where people just chat."""
         super().__init__(store, each)
         self.domain, self._load = domain, load
+        self._describe = goal_describer(domain) if domain else None
         self.specs: dict[str, str] = {}
         """By the system's name, which holds no secret."""
         self._hosts: dict[str, Host] = {}
@@ -65,7 +66,7 @@ class Trials(Activity[Trial]):
 
     def show(self, task: Task[Trial]) -> dict[str, Any]:
         dialogue = self._dialogue(task)
-        goal = describe_goal(dialogue.goal, self.domain) if dialogue.goal and self.domain else ""
+        goal = self._describe(dialogue.goal) if dialogue.goal and self._describe else ""
         return {"dialogue": dialogue, "goal": goal.splitlines(), "over": _is_over(dialogue)}
 
     def say(self, task: Task[Trial], form: Form) -> None:
