@@ -1,4 +1,5 @@
 import json
+import re
 from random import Random
 
 import pytest
@@ -105,3 +106,34 @@ def test_the_command_shows_and_saves(hred, talk, tmp_path, capfd):
 def test_bad_input_is_explained(options, message):
     with pytest.raises(duologue.InputError, match=message):
         duologue.selfchat(**{"systems": Counter} | options)
+
+
+@pytest.mark.parametrize("n", [1, 100])
+def test_a_bot_that_only_fails_gets_no_score(n, caplog):
+    class Broken:
+        def reply(self, text):
+            return 1 / 0
+
+    with pytest.raises(ConnectionError, match=r"keeps failing.*ZeroDivisionError"):
+        duologue.selfchat(Broken, n=n, turns=2)
+    assert len(caplog.records) == 1
+
+
+def test_classes_of_one_name_are_told_apart_and_so_are_rated_dialogues(tmp_path):
+    specs = [f"{tmp_path}/{name}.py:Bot" for name in "ab"]
+    for name in "ab":
+        (tmp_path / f"{name}.py").write_text(f"class Bot:\n def reply(self, text): return '{name}'")
+    saved, table = tmp_path / "chats.jsonl", tmp_path / "ratings.csv"
+    assert [x.system for x in duologue.selfchat(specs, n=1, save=saved).systems] == specs
+    saved.write_text(re.sub(r"chat-0-\w+", "same", saved.read_text()))
+    table.write_text("dialogue,rating\n" + "same,1\nsame,2\n" * 5)
+    with pytest.raises(duologue.InputError, match="two rated dialogues have the id 'same'"):
+        duologue.selfchat(specs, ratings=table, rated=saved)
+
+
+def test_openers_are_tidied_and_a_guessed_code_page_is_told(tmp_path, caplog):
+    (file := tmp_path / "openers.txt").write_bytes(
+        "Привет, люди,\xa0 Привет?\r\n\r\n".encode("cp1251")
+    )
+    [score] = duologue.selfchat(Counter, n=1, turns=1, openers=file).systems
+    assert score.example[0] == "Привет, люди, Привет?" and "read as cp1251" in caplog.text

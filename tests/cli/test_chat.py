@@ -65,3 +65,47 @@ def test_speech_goes_in_and_comes_out(duologue):
     Path("notes.wav").write_text("not sound")
     status, _, err = duologue(f"{line} notes.wav --force")
     assert status == 2 and "save it as WAV" in err
+
+
+BOTS = """
+class Menu:
+    def reply(self, text):
+        return {"text": f"You sent {text}.", "buttons": [{"title": "Surprise", "payload": "/luck"}]}
+
+class Broken:
+    def reply(self, text):
+        return 1 / 0
+"""
+
+
+@pytest.mark.parametrize("domain", ["--domain cafes", ""])
+def test_a_bots_buttons_are_shown_and_clicked_and_its_crash_is_told(duologue, monkeypatch, domain):
+    Path("bots.py").write_text(BOTS)
+    monkeypatch.setattr("sys.stdin", io.StringIO("\ufeffhi\nsurprise\n/QUIT\nagain\nnever read"))
+    status, out, _ = duologue(f"chat {domain} --system bots.py:Menu")
+    assert status == 0 and "[Surprise]" in out and "You sent hi." in out and "sent /luck." in out
+    status, out, err = duologue(f"chat {domain} --system bots.py:Broken")
+    assert status == 1 and "ZeroDivisionError" in err and "never read" not in out
+
+
+@pytest.mark.parametrize(
+    ("line", "errors", "cause"),
+    [
+        (b"caf\xe9", "surrogateescape", "UTF-8"),
+        (b" " * 10_000 + b"caf\xe9", "strict", "UTF-8"),
+        (b"/wav lost.wav", "strict", "no recording 'lost.wav'"),
+    ],
+    ids=["escaped", "strict", "no-file"],
+)
+def test_a_bad_line_is_explained_and_loses_nothing(duologue, monkeypatch, line, errors, cause):
+    typed = io.TextIOWrapper(io.BytesIO(b"a cheap cafe\n" + line), "utf-8", errors)
+    monkeypatch.setattr("sys.stdin", typed)
+    status, _, err = duologue("chat --domain cafes --save talk.jsonl")
+    assert status == 2 and cause in err and len(next(read_dialogues("talk.jsonl")).turns) == 1
+
+
+def test_a_person_is_told_whose_rows_the_system_sees(duologue, monkeypatch):
+    Path("orders.csv").write_text("customer,name,total\nann,Lamp,12\nann,Desk,90\n")
+    Path("domain.yaml").write_text("services: {order: {table: orders.csv, scope: customer}}")
+    monkeypatch.setattr("sys.stdin", io.StringIO(""))
+    assert "only the rows of ann" in duologue("chat --domain .").err

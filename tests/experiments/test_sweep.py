@@ -12,6 +12,8 @@ from platformdirs import user_cache_path
 import duologue
 from duologue import InputError
 from duologue.domain.load import BUILTIN
+from duologue.experiments.grid import read_grid
+from duologue.experiments.parcels import agent_files
 
 GRID = """
 domain: ../shop
@@ -65,6 +67,8 @@ def test_runs_of_another_grid_are_not_replaced_unasked(local):
         ("width", "widht", "did you mean 'width'"),
         ("seeds: 2", "seeds: 9000", "over 10,000 runs"),
         ("turns: 40000", "", "turns: Field required"),
+        ("rule", "rasa:bot.yaml", "test an outside bot with crossplay"),
+        ("  ppo: {width: [16, 32]}", "  - ppo\n  - ppo: {width: 8}", "name each method once"),
         ("rule", "rulle", "did you mean 'rule'"),
     ],
 )
@@ -113,3 +117,20 @@ def test_two_ray_nodes_give_the_same_results(local, monkeypatch, tmp_path):
         assert duologue.sweep("grid.yaml", out="on-ray", ray=cluster.address).rows == local.rows
     finally:
         cluster.shutdown()
+
+
+def test_methods_may_be_a_list_that_holds_settings(tmp_path):
+    (file := tmp_path / "grid.yaml").write_text(GRID.replace("  ppo:", "  - a2c\n  - ppo:"))
+    assert read_grid(file).methods == {"a2c": {}, "ppo": {"width": ["16", "32"]}}
+
+
+def test_a_class_travels_with_the_neighbours_that_it_imports(tmp_path):
+    sources = {
+        "bot": "import os, base",
+        "base": "from more import x",
+        "more": "import bot",
+        "z": "",
+    }
+    for name, source in sources.items():
+        (tmp_path / f"{name}.py").write_text(source)
+    assert {Path(x).stem for x in agent_files(f"{tmp_path}/bot.py:Bot")} == {"bot", "base", "more"}

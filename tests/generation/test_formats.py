@@ -6,8 +6,10 @@ import pytest
 from ruamel.yaml import YAML
 
 import duologue
-from duologue import read_dialogues
+from duologue import InputError, read_dialogues
 from duologue.agents.remote.tools import Toolbox
+from duologue.domain.dialogues import FORMAT, Dialogue, Turn, Utterance
+from duologue.domain.jsonl import write_dialogues
 
 
 def round_trip(file, format):
@@ -87,3 +89,55 @@ def test_dialogues_without_words_or_of_another_domain_are_refused(trips):
         with pytest.raises(duologue.InputError, match=message):
             duologue.export(file, "cafes", "out", format="sgd")
         assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("format", ["sgd", "rasa"])
+def test_a_forced_export_leaves_no_split_of_the_last_one(trips, format):
+    duologue.export(trips, "trips", "out", format=format, split=[1, 1, 1])
+    Path("out/test/mine.json").write_text("{}")
+    duologue.export(trips, "trips", "out", format=format, force=True)
+    left = {x.as_posix() for x in Path("out").glob("*/*") if x.parent.name not in ("train", "data")}
+    assert left == {"out/test/mine.json"}
+
+
+def test_outputs_are_named_as_asked_and_never_replace_the_source(trips):
+    def files(out, **options):
+        return duologue.export(trips, "trips", out, format="duologue", **options).files
+
+    assert files("v1.2.jsonl", split=[1, 1]) == ["v1.2.train.jsonl", "v1.2.val.jsonl"]
+    assert files("new/") == ["new/train.jsonl.gz"]
+    with pytest.raises(InputError, match="would be lost"):
+        files(trips, force=True)
+
+
+def test_plain_conversations_are_split_and_go_only_where_no_labels_are_needed():
+    Path("domain.yaml").write_text("name: talk")
+    Path("dialogues").mkdir()
+    turns = (
+        [
+            Turn(Utterance(text=f"Hi {n}"), Utterance(text="Hey")),
+            Turn(Utterance(text="Bye"), Utterance()),
+        ]
+        for n in range(20)
+    )
+    write_dialogues("talk.jsonl", (Dialogue(format=FORMAT, id="0", turns=x) for x in turns))
+    for file in duologue.export("talk.jsonl", ".", "chat", format="chat", split=[1, 1]).files:
+        line = json.loads(Path(file).read_text().splitlines()[0])
+        assert [x["role"] for x in line.pop("messages")] == [
+            "user",
+            "assistant",
+            "user",
+        ] and not line
+    for domain, format in [(".", "sgd"), (".", "unified"), ("cafes", "rasa")]:
+        with pytest.raises(InputError, match="no labels to write"):
+            duologue.export("talk.jsonl", domain, "out", format=format)
+    assert not Path("out").exists()
+
+
+def test_sgd_has_an_active_intent_where_the_acts_name_no_task(trips):
+    dialogue = next(read_dialogues(trips))
+    for turn in dialogue.turns:
+        turn.user.acts = [act for act in turn.user.acts if not act.task]
+    write_dialogues("bare.jsonl", [dialogue])
+    [(_, back)] = round_trip("bare.jsonl", "sgd")
+    assert back.goal.tasks[0].task == dialogue.goal.tasks[0].task

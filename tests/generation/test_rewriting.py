@@ -125,3 +125,34 @@ def test_a_models_rewrites_are_marked_as_its(monkeypatch):
     dialogue = next(read_dialogues("new.jsonl"))
     assert dialogue.turns[0].user.text == "A CHEAP CAFE IN UPLANDS."
     assert set(dialogue.meta["rewritten_by"].values()) == {"hf:shouter"}
+
+
+def test_no_round_replaces_an_earlier_review_or_a_sheet():
+    rewritten("A cafe, please.")
+    sheets = ["tasks.xlsx", "new.review.xlsx"]
+    for number in (2, 3):
+        sheets.append(
+            duologue.rewrite("talk.jsonl", "cafes", sheets, "new.jsonl", force=True).review
+        )
+        assert sheets[-1] == f"new.review-{number}.xlsx"
+    with pytest.raises(InputError, match="would be lost"):
+        duologue.rewrite("talk.jsonl", "cafes", sheets, "tasks.xlsx", force=True)
+
+
+def test_an_approved_rewrite_that_is_too_long_does_not_drop_the_labels():
+    rewritten("cheap " * 400)
+    fill("new.review.xlsx", "same meaning", ["yes"])
+    result = duologue.rewrite("talk.jsonl", "cafes", "new.review.xlsx", "newer.jsonl")
+    assert result.doubtful == 1 and next(read_dialogues("newer.jsonl")).turns[0].user.acts
+
+
+def test_what_was_heard_stays_heard():
+    [dialogue] = read_dialogues("talk.jsonl")
+    for turn in dialogue.turns:  # a bot's words
+        turn.system.acts, turn.system.heard = [], turn.system.acts
+    misheard = dialogue.turns[0].user.heard = [Act("inform", "cafe", "price", "moderate")]
+    write_dialogues("talk.jsonl", [dialogue])
+    result, new = rewritten("In uplands, a cheap cafe.", "How about The Brass Bean?")
+    user, reply = new.turns[0].user, new.turns[0].system
+    assert (result.rewritten, user.heard, reply.acts) == (2, misheard, [])
+    assert reply.heard[0].span == (10, 24)

@@ -1,10 +1,15 @@
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
+from fastapi.testclient import TestClient
 
 import duologue
+from duologue.agents.hosting import host
+from duologue.web.serving import rest_channel
 
 WEBHOOK = "/webhooks/rest/webhook"
 
@@ -54,6 +59,10 @@ def test_a_served_system_passes_as_a_remote_bot(server):
         ({"json": {"message": "x" * 3000}}, 422),
         ({"json": {"message": "x" * 70_000}}, 413),
         ({"json": {"sender": "a"}}, 422),
+        (
+            {"content": rb'{"message": "\ud83d"}', "headers": {"content-type": "application/json"}},
+            422,
+        ),
     ],
 )
 def test_what_it_refuses(server, request_, status):
@@ -63,3 +72,25 @@ def test_what_it_refuses(server, request_, status):
 def test_a_port_in_use_is_explained(server):
     with pytest.raises(duologue.InputError, match="already in use; choose another --port"):
         duologue.serve("rule", "cafes", port=server.base_url.port)
+
+
+@pytest.mark.parametrize("domain", ["cafes", None])
+def test_a_served_class_keeps_its_buttons_and_is_never_called_twice_at_once(domain):
+    inside, heard = [], []
+
+    class Bot:
+        def reply(self, text):
+            inside.append(text)
+            time.sleep(0.005)
+            heard.append([*inside])
+            inside.remove(text)
+            return {"text": f"Got {text}.", "buttons": ["More"]} if text != "crash" else 1 / 0
+
+    client = TestClient(rest_channel(host(Bot, domain)), base_url="http://localhost")
+    with ThreadPoolExecutor(4) as pool:
+        replies = list(pool.map(lambda who: say(client, who, who), "abcdefgh"))
+    assert all(f"Got {who}." in reply for who, reply in zip("abcdefgh", replies, strict=True))
+    assert sorted(heard) == [[who] for who in "abcdefgh"]
+    assert client.post(WEBHOOK, json={"message": "crash"}).status_code == 500
+    [item] = client.post(WEBHOOK, json={"message": "hi"}).json()
+    assert item["buttons"] == [{"title": "More", "payload": "More"}]

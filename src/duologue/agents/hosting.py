@@ -1,20 +1,28 @@
 """A system that people talk to: in the terminal, over HTTP or in the studio."""
 
+import re
 import secrets
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from queue import Empty, SimpleQueue
+from threading import Semaphore
 from typing import Any, Protocol
 
+from duologue.agents.chat import ChatAgent, load_chat_agent
 from duologue.agents.plain import SystemTurn
 from duologue.agents.registry import AGENTS, AgentSpec, load_agent
+from duologue.agents.remote.buttons import titled
+from duologue.agents.remote.conversation import Bot, BotError, Button
+from duologue.agents.remote.player import BotPlayer
 from duologue.domain.dialogues import FORMAT, Dialogue, Turn, Utterance
 from duologue.domain.load import load_domain
 from duologue.domain.schema import MAX_TURNS, Domain
+from duologue.domain.verdicts import Ending
 from duologue.engine.arena import Arena, Conditions
 from duologue.engine.catalog import Catalog
 from duologue.engine.codec import Codec
-from duologue.engine.players import Absent
+from duologue.engine.players import Absent, Player
 from duologue.engine.runner import thread_count
 from duologue.errors import InputError
 from duologue.files import PathLike
@@ -23,6 +31,7 @@ from duologue.runs.hardware import Hardware
 
 MAX_MESSAGE = 2000
 """Characters."""
+NOT_UNICODE = "a message is not readable text; send it as UTF-8"
 _ENDLESS_PATIENCE = 1 << 30
 
 
@@ -79,7 +88,15 @@ def host(
         raise InputError(f"{system} has no task here, so there is no goal to give a person")
     if str(system).partition(":")[0].lower() in AGENTS["system"]:
         raise InputError(f"{system} serves a domain; name one, such as --domain cafes")
-    return _ChatHost(system, hardware, seed)
+    from duologue.agents.chat.outside import BotChat
+
+    agent = load_chat_agent(system, hardware, seed)
+    return _BotHost(agent.name, agent.bot) if isinstance(agent, BotChat) else _ChatHost(agent)
+
+
+def buttons(dialogue: Dialogue) -> list[str]:
+    """The titles of those under the last reply. Saying one clicks it."""
+    return list((dialogue.meta.get("replies") or [{}])[-1].get("buttons", ()))
 
 
 def _checked(text: str, dialogue: Dialogue) -> str:
@@ -87,7 +104,14 @@ def _checked(text: str, dialogue: Dialogue) -> str:
         raise InputError("this conversation is over; start another")
     if len(text) > MAX_MESSAGE:
         raise InputError(f"a message holds at most {MAX_MESSAGE:,} characters; shorten it")
+    if re.search("[\ud800-\udfff]", text):
+        raise InputError(NOT_UNICODE)
     return text.strip()
+
+
+def _unbegun(host: Host, number: int | None) -> Dialogue:
+    meta = {"user": "person", "system": host.name}
+    return Dialogue(format=FORMAT, id=str(_any_number(number)), turns=[], meta=meta)
 
 
 def _any_number(number: int | None) -> int:
@@ -120,21 +144,30 @@ class _TaskHost:
             "domain": domain.name,
             "domain_version": domain.digest,
         }
+        self.turnstile = _turnstile(self._agent.player)
         self.idle: SimpleQueue[Arena] = SimpleQueue()
-        self.idle.put(self._arena())  # what is slow to load loads now
+        self.idle.put(self._arena(self._agent.player))  # what is slow to load loads now
 
-    def _arena(self) -> Arena:
-        player = self._agent.player
+    def _arena(self, player: Player) -> Arena:
         return Arena(self._conditions, Absent(), player, rows=1, capacity=1, record=True)
 
     def open(self, number: int | None = None) -> Conversation:
         try:
             arena = self.idle.get_nowait()
         except Empty:
-            arena = self._arena()
-        arena.begin(_any_number(number))
+            player = self._agent.player
+            arena = self._arena(player.twin() if isinstance(player, BotPlayer) else player)
+        with self.turnstile:
+            arena.begin(_any_number(number))
         arena.users.views["patience"] = _ENDLESS_PATIENCE  # a person leaves when they choose to
         return _TaskConversation(self, arena)
+
+
+def _turnstile(player: Player) -> AbstractContextManager[object]:
+    """What a player in Python shares between its dialogues may not be safe for threads."""
+    if isinstance(player, BotPlayer):
+        return Semaphore(player.bot.manners.concurrency)
+    return Semaphore() if hasattr(player, "act") else nullcontext()
 
 
 class _TaskConversation:
@@ -148,13 +181,20 @@ class _TaskConversation:
             raise InputError("this conversation is closed; start another")
         arena = self._arenas[0]
         arena.users.say_text(0, _checked(text, self.dialogue))
-        arena.settle()
+        try:
+            with self._host.turnstile:
+                arena.settle()
+        except BaseException:
+            self._arenas.clear()  # it is stuck in the middle of a turn
+            raise
         self._states.append(SystemTurn(arena.systems, 0, self._host.domain).state)
         self._refresh(arena)
         return self.dialogue.turns[-1]
 
     def _refresh(self, arena: Arena) -> None:
         self.dialogue = dialogue = arena.so_far(0)
+        if dialogue.goal and dialogue.goal.scope:
+            dialogue.meta["scope"] = dialogue.goal.scope
         dialogue.goal = dialogue.goal if self._host.goals else None
         dialogue.meta |= self._host.meta
         for turn, state in zip(dialogue.turns, self._states, strict=False):
@@ -166,23 +206,19 @@ class _TaskConversation:
 
 
 class _ChatHost:
-    def __init__(self, system: AgentSpec, hardware: Hardware, seed: int) -> None:
-        from duologue.agents.chat import load_chat_agent
-
-        self._agent = load_chat_agent(system, hardware, seed)
-        self.name: str = self._agent.name
+    def __init__(self, agent: ChatAgent) -> None:
+        self._agent, self.name = agent, agent.name
 
     def open(self, number: int | None = None) -> Conversation:
-        return _ChatConversation(self, _any_number(number))
+        return _ChatConversation(self, number)
 
     def reply(self, history: Sequence[str]) -> str:
         return self._agent.reply([history])[0]
 
 
 class _ChatConversation:
-    def __init__(self, host: _ChatHost, number: int) -> None:
-        self._host, meta = host, {"user": "person", "system": host.name}
-        self.dialogue = Dialogue(format=FORMAT, id=str(number), turns=[], meta=meta)
+    def __init__(self, host: _ChatHost, number: int | None) -> None:
+        self._host, self.dialogue = host, _unbegun(host, number)
 
     def say(self, text: str) -> Turn:
         turns, text = self.dialogue.turns, _checked(text, self.dialogue)
@@ -192,3 +228,38 @@ class _ChatConversation:
 
     def close(self) -> None:
         pass
+
+
+class _BotHost:
+    """A bot with no task. It keeps its own state, so each conversation is a session of its own."""
+
+    def __init__(self, name: str, bot: Bot) -> None:
+        self.name, self.bot, self.turnstile = name, bot, Semaphore(bot.manners.concurrency)
+
+    def open(self, number: int | None = None) -> Conversation:
+        return _BotConversation(self, number)
+
+
+class _BotConversation:
+    def __init__(self, host: _BotHost, number: int | None) -> None:
+        self._host, self._session, self.dialogue = host, host.bot.open(), _unbegun(host, number)
+        self._buttons: Sequence[Button] = ()
+
+    def say(self, text: str) -> Turn:
+        dialogue, text = self.dialogue, _checked(text, self.dialogue)
+        clicked = None if self._host.bot.manners.click == "never" else titled(self._buttons, text)
+        turn = Turn(Utterance(text=text), Utterance())
+        try:
+            with self._host.turnstile:
+                reply = self._session.send(clicked.payload if clicked else text)
+        except BotError as error:
+            dialogue.ending, dialogue.error = Ending.ERROR, str(error)
+        else:
+            turn.system.text, self._buttons = reply.text, reply.buttons
+            titles = [button.title for button in reply.buttons]
+            dialogue.meta.setdefault("replies", []).append({"buttons": titles} if titles else {})
+        dialogue.turns.append(turn)
+        return turn
+
+    def close(self) -> None:
+        self._session.close()

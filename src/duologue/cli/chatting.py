@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from duologue.agents.hosting import Conversation
+from duologue.agents.hosting import NOT_UNICODE, Conversation, buttons
 from duologue.cli import terminal
 from duologue.cli.views.talking import explanation, inner_workings
 from duologue.errors import InputError
@@ -47,6 +47,8 @@ class Chatting:
         self._typing = sys.stdin.isatty()
 
     def run(self, recordings: Sequence[str] | None) -> None:
+        if scope := self._conversation.dialogue.meta.get("scope"):
+            terminal.tell(f"The system sees only the rows of {scope}; --seed picks another's.")
         for line in [f"/wav {file}" for file in recordings] if recordings else self._lines():
             try:
                 self._take(line)
@@ -64,15 +66,24 @@ class Chatting:
 
             terminal.tell("Say something. /help lists what else you can do.")
         with suppress(EOFError, KeyboardInterrupt):
-            while (line := input("you  " if self._typing else "").strip()) != "/quit":
+            while (line := self._line()).lower() != "/quit":
                 if line:
                     yield line
 
+    def _line(self) -> str:
+        try:
+            return input("you  " if self._typing else "").removeprefix("\ufeff").strip()
+        except UnicodeDecodeError:
+            raise InputError(NOT_UNICODE) from None
+
     def _take(self, line: str) -> None:
-        command, _, rest = line.partition(" ")
-        dialogue = self._conversation.dialogue
+        word, _, rest = line.partition(" ")
+        command, dialogue = word.lower(), self._conversation.dialogue
         if command == "/wav":
-            self._say(self._sound.ears.hear(rest.strip()), echo=True)
+            file = Path(rest.strip().strip("'\"")).expanduser()  # as a terminal pastes it
+            if not file.is_file():
+                raise InputError(f"there is no recording {rest.strip()!r}; name a WAV file")
+            self._say(self._sound.ears.hear(file), echo=True)
         elif command == "/show":
             self._show = not self._show
         elif command == "/help":
@@ -91,6 +102,8 @@ class Chatting:
         if dialogue.error:
             return
         terminal.show(terminal.text(("bot  ", "green"), reply or ("(silence)", "dim")))
+        if titles := buttons(dialogue):
+            terminal.show(terminal.text("     ", (" ".join(f"[{x}]" for x in titles), "cyan")))
         if self._show:
             terminal.show(*inner_workings(dialogue))
         sys.stdout.flush()

@@ -21,8 +21,12 @@ def _listed(value: Any) -> Any:
 
 
 def _by_method(value: Any) -> Any:
-    methods = value if isinstance(value, dict) else dict.fromkeys(map(str, _listed(value) or ()))
-    return {name: settings or {} for name, settings in methods.items()}
+    listed = value if isinstance(value, list) else [value] * bool(value)
+    entries = (each if isinstance(each, dict) else {str(each): None} for each in listed)
+    pairs = [(name, settings or {}) for entry in entries for name, settings in entry.items()]
+    if len(dict(pairs)) < len(pairs):
+        raise ValueError("name each method once, with a list of values for a setting")
+    return dict(pairs)
 
 
 Several = Annotated[list[str], BeforeValidator(_listed), Field(min_length=1)]

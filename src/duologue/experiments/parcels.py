@@ -1,5 +1,6 @@
 """A job packed with every file that it reads, so that its worker needs no shared disk."""
 
+import ast
 import hashlib
 import os
 from collections.abc import Iterable, Iterator
@@ -63,8 +64,20 @@ def relative(spec: str) -> str:
 
 def agent_files(spec: str) -> Files:
     if (file := spec.rpartition(":")[0]).endswith(".py"):
-        return _read([Path(file)])
+        return _read(_with_neighbours(Path(file)))
     return _read(_files_in(Path(spec))) if "://" not in spec else {}
+
+
+def _with_neighbours(script: Path) -> list[Path]:
+    """And the files beside it that it imports, or that they do."""
+    found = [script]
+    for file in found:
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            names = [each.name for each in node.names] if isinstance(node, ast.Import) else []
+            names += [node.module] if isinstance(node, ast.ImportFrom) and node.module else []
+            beside = (script.parent / f"{name}.py" for name in names)
+            found += [path for path in beside if path.is_file() and path not in found]
+    return found
 
 
 def domain_files(source: str) -> Files:

@@ -12,6 +12,7 @@ from time import perf_counter
 from typing import Any
 
 from duologue.agents.registry import Hardware, load_agent
+from duologue.agents.remote import is_bot
 from duologue.domain.load import load_domain
 from duologue.domain.sheet_writing import write_sheet
 from duologue.engine.runner import thread_count
@@ -115,6 +116,8 @@ class _Plan:
         for name in self.users:
             load_agent("user", name, domain, Hardware())
         for name in self.systems:
+            if is_bot(name):  # no receipt could tell that it has changed
+                raise InputError("a sweep's baselines run here; test an outside bot with crossplay")
             load_agent("system", name, domain, Hardware())
         self.variants: list[Variant] = []
         for method in grid.methods:

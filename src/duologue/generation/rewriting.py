@@ -4,11 +4,13 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from duologue.domain.dialogues import Dialogue
+from msgspec.structs import replace
+
+from duologue.domain.dialogues import Dialogue, Utterance
 from duologue.domain.jsonl import dialogue_writer, read_dialogues
 from duologue.domain.load import load_domain
 from duologue.domain.schema import Domain
@@ -16,9 +18,10 @@ from duologue.domain.sheet_writing import check_sheet_name, unquoted, write_shee
 from duologue.domain.sheets import read_sheet
 from duologue.domain.values import fold, tidy, yes_or_no
 from duologue.errors import InputError, choices
-from duologue.files import PathLike, free_outputs
+from duologue.files import PathLike, check_free, free_outputs
+from duologue.generation.formats import check_apart
 from duologue.generation.formats.frames import labelled
-from duologue.generation.tasks import Checker, Task, tasks_of
+from duologue.generation.tasks import MAX_REWRITE, Checker, Task, tasks_of
 from duologue.runs.hardware import Hardware
 
 COLUMNS = {"id": 14, "context": 60, "original": 45, "keep": 28, "rewrite": 45, "model": 14}
@@ -80,18 +83,18 @@ def paraphrase(
         raise InputError(f"-n must be at least 1, not {n}")
     check_sheet_name(out)
     free_outputs(out, force=force)
-    dialogues, count = islice(_dialogues(file, load_domain(domain)), n), 0
+    dialogues, written = islice(_dialogues(file, load_domain(domain)), n), 0
     tasks = (x for each in dialogues for x in tasks_of(each) if side.lower() in (x.speaker, "both"))
 
     def rows() -> Iterator[list[str]]:
-        nonlocal count
+        nonlocal written
         while batch := list(islice(tasks, _BATCH)):
-            count += len(batch)
+            written += len(batch)
             texts = _reworded(batch, model, device) if model else [""] * len(batch)
             yield from (_row(x, text, model or "") for x, text in zip(batch, texts, strict=True))
 
     write_sheet(out, COLUMNS, rows())
-    return Paraphrases(count, model, str(out))
+    return Paraphrases(written, model, str(out))
 
 
 def _reworded(tasks: Sequence[Task], model: str, device: str) -> list[str]:
@@ -134,12 +137,12 @@ def rewrite(
     Doubtful ones go to `review`, by default beside `out`; once it is filled in, name it last.
     """
     out = Path(out)
-    review = Path(review or out.with_name(f"{out.name.partition('.')[0]}.review.xlsx"))
-    check_sheet_name(review)
+    check_free(out, force)
     given = [sheets] if isinstance(sheets, str | os.PathLike) else sheets
+    review = _review_sheet(out, review, given)
+    for sheet in given:
+        check_apart(sheet, out)
     answers = dict(chain.from_iterable(_answers(Path(sheet)) for sheet in given))
-    if review.resolve() in {Path(sheet).resolve() for sheet in given}:
-        review = review.with_stem(f"{review.stem}-2")  # people's answers are never replaced
     free_outputs(out, review, force=force)
     loaded = load_domain(domain)
     round = _Round(Checker(loaded, str(reader) if reader else None, device), answers, review_all)
@@ -165,6 +168,28 @@ def rewrite(
     )
 
 
+def _review_sheet(out: Path, named: PathLike | None, given: Sequence[PathLike]) -> Path:
+    """An earlier round's may hold people's answers, so the next gets a number."""
+    first = Path(
+        named or f"{out.with_name(out.name.removesuffix('.gz')).with_suffix('')}.review.xlsx"
+    )
+    check_sheet_name(first)
+    if named and first.resolve() not in {Path(sheet).resolve() for sheet in given}:
+        return first
+    later = (first.with_stem(f"{first.stem}-{number}") for number in count(2))
+    return next(path for path in chain([first], later) if not path.exists())
+
+
+def _replace_words(old: Utterance, new: Utterance) -> None:
+    """The labels stay where they were. So does a mishearing, since the reply answers that."""
+    if old.acts:
+        old.acts = new.acts
+        old.heard = old.heard and [replace(act, span=None) for act in old.heard]
+    elif old.heard:
+        old.heard = new.acts
+    old.text, old.garbled = new.text, ""
+
+
 class _Round:
     """It takes each answer out of `answers` as it uses it."""
 
@@ -187,14 +212,14 @@ class _Round:
                 self.counts["rejected" if answer.rewrite else "unanswered"] += 1
                 continue
             new, faults, doubts = self._checker.check(task, answer.rewrite)
-            if not answer.approved and (faults or doubts or self._review_all):
+            approved = answer.approved and len(new.text) <= MAX_REWRITE
+            if not approved and (faults or doubts or self._review_all):
                 doubt = "; ".join(faults + doubts)
                 self.doubtful.append([*_row(task, answer.rewrite, answer.model), doubt, ""])
             else:
                 accepted.append((task, new, answer.model or "person"))
         for task, new, author in accepted:
-            old = task.original
-            old.acts, old.heard, old.text, old.garbled = new.acts, None, new.text, ""
+            _replace_words(task.original, new)
             dialogue.meta.setdefault("rewritten_by", {})[task.id] = author
         self.counts["rewritten"] += len(accepted)
         return dialogue

@@ -95,23 +95,28 @@ class Seen:
 
 
 class Splitter:
-    """A goal's content decides its split, so no two splits share a goal."""
+    """A dialogue's goal decides its split, so no two share one. With no goal, its words do."""
 
     def __init__(self, shares: Sequence[float]) -> None:
         shares = shares or [1.0]
-        if len(shares) > 3 or min(shares) < 0 or not (isfinite(sum(shares)) and sum(shares)):
+        if len(shares) > 3 or min(shares) < 0 or not (isfinite(sum(shares)) and sum(shares) > 0):
             raise InputError("--split takes the shares of train, val and test, such as 80,10,10")
         used = {name: share for name, share in zip(SPLITS, shares, strict=False) if share}
         self.names = list(used)
         self._bounds = [bound / sum(shares) for bound in accumulate(used.values())][:-1]
 
     def of(self, dialogue: Dialogue) -> str:
-        if not (self._bounds and dialogue.goal):
+        if not self._bounds:
             return self.names[0]
-        # A first choice that is given up does not make another goal.
-        wishes = [(x.service, x.task, x.values, sorted(x.requests)) for x in dialogue.goal.tasks]
-        content = msgspec.json.encode([dialogue.goal.scope, wishes], order="sorted")
+        content = msgspec.json.encode(_identity(dialogue), order="sorted")
         return self.names[bisect(self._bounds, _hash(content) / (1 << 64))]
+
+
+def _identity(dialogue: Dialogue) -> object:
+    if not (goal := dialogue.goal):
+        return [(turn.user.text, turn.system.text) for turn in dialogue.turns]
+    # A first choice that is given up does not make another goal.
+    return [goal.scope, [(x.service, x.task, x.values, sorted(x.requests)) for x in goal.tasks]]
 
 
 def _hash(content: bytes) -> int:

@@ -7,15 +7,17 @@ from threading import Lock
 from typing import Annotated, Any
 
 import msgspec
-from fastapi import FastAPI, HTTPException
+from fastapi import FastAPI, HTTPException, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
-from duologue.agents.hosting import MAX_MESSAGE, Conversation, Host
+from duologue.agents.hosting import MAX_MESSAGE, Conversation, Host, buttons
 from duologue.agents.hosting import host as make_host
 from duologue.agents.registry import AgentSpec
-from duologue.domain.dialogues import Turn
+from duologue.domain.dialogues import Dialogue
 from duologue.domain.schema import Domain
-from duologue.errors import UnreachableError
+from duologue.errors import InputError, UnreachableError
 from duologue.files import PathLike
 from duologue.web.listening import LOOPBACK, guarded_app, is_loopback, listen
 
@@ -49,6 +51,12 @@ def serve(
 def rest_channel(system: Host, address: str = LOOPBACK) -> FastAPI:
     app, senders = guarded_app(address), _Senders(system)
 
+    @app.exception_handler(RequestValidationError)
+    def refuse(_: Request, error: RequestValidationError) -> JSONResponse:
+        """Without the input, which may not be text."""
+        faults = [{"loc": each["loc"], "msg": each["msg"]} for each in error.errors()]
+        return JSONResponse({"detail": faults}, 422)
+
     @app.get("/")
     @app.get("/webhooks/rest/")
     def health() -> dict[str, str]:
@@ -57,17 +65,22 @@ def rest_channel(system: Host, address: str = LOOPBACK) -> FastAPI:
     @app.post("/webhooks/rest/webhook")
     def webhook(body: _Message) -> list[dict[str, Any]]:
         try:
-            turn = senders.answer(body.sender, body.message)
+            items = senders.answer(body.sender, body.message)
         except UnreachableError as error:
             raise HTTPException(502, str(error)) from None
-        if turn is None:
-            return []
-        effects = {"effects": msgspec.to_builtins(turn.calls)}
-        items = [{"text": turn.system.text}] * bool(turn.system.text)
-        items += [{"custom": effects}] * bool(turn.calls)  # type: ignore[list-item]
+        except InputError as error:
+            raise HTTPException(422, str(error)) from None
         return [{"recipient_id": body.sender, **item} for item in items]
 
     return app
+
+
+def _items(dialogue: Dialogue) -> list[dict[str, Any]]:
+    """The last reply, as Rasa's messages."""
+    turn, choices = dialogue.turns[-1], [{"title": x, "payload": x} for x in buttons(dialogue)]
+    words = {"text": turn.system.text} | ({"buttons": choices} if choices else {})
+    items: list[dict[str, Any]] = [words] if turn.system.text or choices else []
+    return items + [{"custom": {"effects": msgspec.to_builtins(turn.calls)}}] * bool(turn.calls)
 
 
 class _Senders:
@@ -77,7 +90,7 @@ class _Senders:
         self._system, self._lock = system, Lock()
         self._seats: OrderedDict[str, tuple[Lock, list[Conversation]]] = OrderedDict()
 
-    def answer(self, sender: str, text: str) -> Turn | None:
+    def answer(self, sender: str, text: str) -> list[dict[str, Any]]:
         with self._lock:
             lock, held = self._seats.setdefault(sender, (Lock(), []))
             self._seats.move_to_end(sender)
@@ -88,16 +101,20 @@ class _Senders:
         with lock:
             if text.strip() == "/restart":
                 _close(held)
-                return None
+                return []
             if not held:
                 held.append(self._system.open())
-            turn, dialogue = held[0].say(text), held[0].dialogue
-            if dialogue.ending:
+            try:
+                held[0].say(text)
+            except Exception:
                 _close(held)
-        if dialogue.error:
-            _LOG.warning("%s", dialogue.error)
-            raise HTTPException(500, "The system failed; the server's log says why.")
-        return turn
+                raise
+            if (dialogue := held[0].dialogue).ending:
+                _close(held)
+            if dialogue.error:
+                _LOG.warning("%s", dialogue.error)
+                raise HTTPException(500, "The system failed; the server's log says why.")
+            return _items(dialogue)
 
 
 def _close(held: list[Conversation]) -> None:

@@ -62,7 +62,9 @@ def load_chat_agent(
     if is_bot(text):
         return BotChat(open_bot(text))
     if (file := text.rpartition(":")[0]).endswith(".py"):
-        return BotChat(open_bot(load_class(Path(file), text.rpartition(":")[2])))
+        return BotChat(open_bot(load_class(Path(file), text.rpartition(":")[2])), text)
+    if text.endswith(".py"):
+        raise InputError(f"name the class in that file too, as {text}:ClassName")
     raise InputError(
         f"there is no chat agent {text!r}; name a run of hred, vhred, chat-rl or seqgan, hf:NAME, "
         "openai:MODEL@URL, rasa:URL, http:URL or file.py:Class. A task system needs --domain"

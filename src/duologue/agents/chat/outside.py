@@ -7,8 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 from duologue.agents.chat import History
 from duologue.agents.remote.conversation import Bot, BotError, Conversation
+from duologue.errors import InputError, UnreachableError
 from duologue.language.models import LanguageModel, Message
 
+MAX_FAILURES = 8
+"""In a row. Then a bot is given up."""
 _GREETING = "Hello."
 _MANNER = "You are having a casual conversation. Answer in one or two short sentences."
 
@@ -34,8 +37,11 @@ class ModelChat:
 class BotChat:
     """A bot keeps its own state, so each history goes on in the session that has heard it."""
 
-    def __init__(self, bot: Bot) -> None:
-        self.name, self._bot = bot.name, bot
+    def __init__(self, bot: Bot, name: str = "") -> None:
+        self.name, self.bot = name or bot.name, bot
+        if bot.uses_tools:
+            raise InputError(f"{self.name} takes `tools`, which need a --domain with services")
+        self.has_answered, self._failures = False, list[str]()
         self.at_once = bot.manners.concurrency
         self._open = defaultdict[tuple[str, ...], list[Conversation]](list)
 
@@ -46,16 +52,25 @@ class BotChat:
             answers = list(pool.map(self._answer, histories, sessions))
         for history, (text, session) in zip(histories, answers, strict=True):
             self._open[*history, text].append(session)
+        if len(self._failures) >= MAX_FAILURES:
+            raise self.given_up()
         return [text for text, _ in answers]
 
     def _answer(self, history: History, session: Conversation | None) -> tuple[str, Conversation]:
         unheard = history[-1:] if session else history[::-2][::-1]
-        session = session or self._bot.open()
+        session = session or self.bot.open()
         try:
-            return [session.send(text).text for text in unheard or [_GREETING]][-1], session
+            replies = [session.send(text).text for text in unheard or [_GREETING]]
         except BotError as error:
-            logging.getLogger("duologue").warning(f"{self.name} gave no reply: {error}")
+            if str(error) not in self._failures:
+                logging.getLogger("duologue").warning(f"{self.name} gave no reply: {error}")
+            self._failures.append(str(error))
             return "", session
+        self.has_answered, self._failures = True, []
+        return replies[-1], session
+
+    def given_up(self) -> UnreachableError:
+        return UnreachableError(f"{self.name} keeps failing; mend it: {self._failures[-1]}")
 
     def close(self) -> None:
         while self._open:

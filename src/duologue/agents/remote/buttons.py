@@ -4,8 +4,14 @@ from collections.abc import Callable, Sequence
 
 from duologue.agents.remote.conversation import Button
 from duologue.domain.acts import Act, Intent
+from duologue.domain.values import fold
 
 _COURTESIES = (Intent.GREET, Intent.THANK, Intent.UNCLEAR)
+
+
+def titled(buttons: Sequence[Button], text: str) -> Button | None:
+    """Typing a button's title is a click on it."""
+    return next((each for each in buttons if fold(each.title) == fold(text)), None)
 
 
 def choose_button(

@@ -12,7 +12,7 @@ from weakref import finalize
 
 from duologue.agents.plain import SystemTurn, record_call
 from duologue.agents.remote.bookings import Bookings
-from duologue.agents.remote.buttons import choose_button, spelt_out
+from duologue.agents.remote.buttons import choose_button, spelt_out, titled
 from duologue.agents.remote.conversation import (
     Bot,
     BotError,
@@ -68,6 +68,16 @@ class BotPlayer:
     def batch_size(self) -> int:
         return self.bot.manners.concurrency
 
+    @batch_size.setter
+    def batch_size(self, size: int) -> None:
+        self.bot.manners.concurrency = size
+
+    def twin(self) -> "BotPlayer":
+        """For another thread, which must not take this one's replies. It gives no caution."""
+        twin = BotPlayer(self.bot, self._domain)
+        twin._is_cautioned = True
+        return twin
+
     def close(self) -> None:
         _hang_up(self._seats)
 
@@ -113,7 +123,8 @@ class BotPlayer:
         seat.bookings.hear(said, from_user=True)
         if seat.buttons and click != "never":
             read = partial(side.understand, row, speaker="user")
-            if button := choose_button(seat.buttons, said, read, eager=click == "eager"):
+            typed = titled(seat.buttons, text)
+            if button := typed or choose_button(seat.buttons, said, read, eager=click == "eager"):
                 text = button.payload
                 side.notes(row).get("replies", [{}])[-1]["clicked"] = button.title
         seat.sent_at = monotonic()

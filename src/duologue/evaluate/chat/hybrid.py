@@ -56,9 +56,14 @@ def read_rated(
     if bool(table) != bool(files):
         raise InputError("--ratings and --rated go together: a table, and the dialogues it rates")
     ratings = _read_ratings(Path(table)) if table else []
-    known = {each.id: each for file in files for each in read_dialogues(file)}
+    known, ambiguous = dict[str, Dialogue](), set[str]()
+    for dialogue in (each for file in files for each in read_dialogues(file)):
+        if known.setdefault(dialogue.id, dialogue).turns != dialogue.turns:
+            ambiguous.add(dialogue.id)
     ids = [(each.place, id) for each in ratings for id in (each.dialogue, each.against)]
     for place, id in ids:
+        if id in ambiguous:
+            raise InputError(f"{place}: two rated dialogues have the id {id!r}; give each its own")
         if id is not None and id not in known:
             raise InputError(f"{place}: there is no dialogue {id!r}; name its file with --rated")
         if id is not None and len(_chat(known[id])) < 2:

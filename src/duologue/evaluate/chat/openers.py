@@ -1,11 +1,13 @@
 """The lines that self-chats start from."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from duologue.domain.text_files import check_size, read_text
+from duologue.domain.values import tidy
 from duologue.errors import InputError
 
 BUILT_IN = (
@@ -34,7 +36,10 @@ BUILT_IN = (
 
 def read_openers(path: Path) -> list[str]:
     check_size(path, 100)
-    if not (lines := [line.strip() for line in read_text(path).text.splitlines() if line.strip()]):
+    text, warnings = read_text(path)
+    for warning in warnings:
+        logging.getLogger("duologue").warning("%s: %s", path, warning.message)
+    if not (lines := [*filter(None, map(tidy, text.splitlines()))]):
         raise InputError(f"{path} is empty; write an opening line on each line of it")
     return lines
 

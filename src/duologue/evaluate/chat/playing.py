@@ -26,4 +26,6 @@ def converse(
             if bot:
                 bot.close()
         finished += chats
+    if bot and starts and not bot.has_answered:
+        raise bot.given_up()
     return finished

@@ -1,5 +1,7 @@
 """The formats that dialogues are written in. Each streams, and appears only when it is whole."""
 
+import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
@@ -18,6 +20,8 @@ from duologue.files import PathLike, atomic_folder, check_free_folder, free_outp
 Write = Callable[[Dialogue], object]
 WriteSplit = Callable[[Dialogue, str], object]
 
+_NO_LABELS = ", so there are no labels to write; use --format chat or babi"
+
 
 class Format(NamedTuple):
     target: str
@@ -26,13 +30,28 @@ class Format(NamedTuple):
     suffix: str
     """Of a split's file. A format that is a folder has none."""
     summary: str
+    parts: str = ""
+    """In a folder, the files whose number varies. Those of an earlier export must not stay."""
+    needs_acts: bool = False
 
 
 FORMATS = {
     "duologue": Format("lines:own_writer", ".jsonl.gz", "our dialogue files"),
-    "unified": Format("unified:writer", "", "ConvLab-3's unified format"),
-    "sgd": Format("sgd:writer", "", "the Schema-Guided Dialogue corpus's"),
-    "rasa": Format("rasa:writer", "", "a Rasa project's NLU data, stories and domain"),
+    "unified": Format("unified:writer", "", "ConvLab-3's unified format", needs_acts=True),
+    "sgd": Format(
+        "sgd:writer",
+        "",
+        "the Schema-Guided Dialogue corpus's",
+        r"(train|dev|test)/(dialogues_\d+|schema)\.json",
+        True,
+    ),
+    "rasa": Format(
+        "rasa:writer",
+        "",
+        "a Rasa project's NLU data, stories and domain",
+        r"data/(nlu|stories)\.yml|(val|test)/(nlu|test_stories)\.yml",
+        True,
+    ),
     "babi": Format("lines:babi_writer", ".txt", "dialog bAbI"),
     "chat": Format("messages:writer", ".jsonl", "chat messages with tool calls, for fine-tuning"),
 }
@@ -45,7 +64,8 @@ class Destination:
         self.format, self._out = format.lower(), Path(out)
         if self.format not in FORMATS:
             raise InputError(f"there is no format {format!r}; {choices(format, FORMATS)}")
-        target, suffix, _ = FORMATS[self.format]
+        target, suffix, _, self._parts, self.needs_acts = FORMATS[self.format]
+        self._is_folder = self._out.is_dir() or os.fspath(out).endswith(("/", os.sep))
         self._open: Callable[..., AbstractContextManager[Any]] = resolve_name(
             f"{__name__}.{target}"
         )
@@ -57,23 +77,44 @@ class Destination:
         self.files = [str(path) for path in self._paths.values()] or [str(out)]
 
     def _path(self, split: str, suffix: str, splits: int) -> Path:
-        if self._out.is_dir() or (splits > 1 and not self._out.suffix):
+        if self._is_folder or (splits > 1 and not self._out.suffix):
             return self._out / f"{split}{suffix}"
-        stem, dot, ending = self._out.name.partition(".")
-        return self._out.with_name(f"{stem}.{split}{dot}{ending}") if splits > 1 else self._out
+        return _tagged(self._out, split) if splits > 1 else self._out
 
     @contextmanager
     def writer(self, domain: Domain) -> Iterator[WriteSplit]:
+        if self.needs_acts and not domain.services:
+            raise InputError(f"{domain.name} has no services{_NO_LABELS}")
         catalog = Catalog(domain)
+        if not self._paths:
+            with atomic_folder(self._out) as scratch:
+                with self._open(scratch, catalog) as write:
+                    yield write
+                outdated = self._parts_in(self._out) - self._parts_in(scratch)
+            for name in outdated:
+                (self._out / name).unlink()
+            return
         with ExitStack() as stack:
-            if not self._paths:
-                yield stack.enter_context(
-                    self._open(stack.enter_context(atomic_folder(self._out)), catalog)
-                )
-                return
             paths = self._paths.items()
             writes = {name: stack.enter_context(self._open(path, catalog)) for name, path in paths}
             yield lambda dialogue, split: writes[split](dialogue)
+
+    def _parts_in(self, folder: Path) -> set[str]:
+        names = (file.relative_to(folder).as_posix() for file in folder.glob("*/*"))
+        return {name for name in names if re.fullmatch(self._parts, name)}
+
+
+def _tagged(path: Path, tag: str) -> Path:
+    """
+    >>> _tagged(Path("v1.2.jsonl.gz"), "val").name, _tagged(Path("talk"), "val").name
+    ('v1.2.val.jsonl.gz', 'talk.val')
+    """
+    return path.with_name(re.sub(r"(?i)(\.[^.]+)?(\.gz)?$", rf".{tag}\g<0>", path.name, count=1))
+
+
+def check_apart(source: PathLike, *outputs: PathLike) -> None:
+    if Path(source).resolve() in {Path(each).resolve() for each in outputs}:
+        raise InputError(f"{source} is being read, and would be lost; name another --out")
 
 
 @dataclass(frozen=True)
@@ -96,15 +137,20 @@ def export(
     force: bool = False,
 ) -> Export:
     """Write a file of dialogues in words in another format."""
-    from duologue.generation.formats.frames import labelled
+    from duologue.generation.formats.frames import acts_of, labelled
     from duologue.generation.selection import Splitter
 
     loaded, splitter, count = load_domain(domain), Splitter(split), 0
     destination = Destination(out, format, splitter.names, force)
+    check_apart(file, *destination.files)
+    has_acts = False
     with destination.writer(loaded) as write:
         for dialogue in labelled(read_dialogues(file), loaded, str(file)):
             write(dialogue, splitter.of(dialogue))
             count += 1
+            has_acts = has_acts or any(acts_of(turn.user) for turn in dialogue.turns)
         if not count:
             raise InputError(f"{file} holds no dialogues")
+        if destination.needs_acts and not has_acts:
+            raise InputError(f"{file} has no user acts{_NO_LABELS}")
     return Export(destination.format, count, destination.files)

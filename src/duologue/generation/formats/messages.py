@@ -24,12 +24,10 @@ from duologue.generation.formats.lines import rendering
 
 def writer(path: Path, catalog: Catalog) -> AbstractContextManager[Write]:
     toolbox = Toolbox(catalog.domain)
-    tools = msgspec.Raw(msgspec.json.encode(toolbox.schemas))
+    tools = {"tools": msgspec.Raw(msgspec.json.encode(toolbox.schemas))} if toolbox.schemas else {}
 
     def render(dialogue: Dialogue) -> bytes:
-        return msgspec.json.encode(
-            {"messages": _messages(catalog, toolbox, dialogue), "tools": tools}
-        )
+        return msgspec.json.encode({"messages": _messages(catalog, toolbox, dialogue), **tools})
 
     return rendering(path, render)
 
@@ -51,7 +49,7 @@ def _messages(catalog: Catalog, toolbox: Toolbox, dialogue: Dialogue) -> list[di
             name = toolbox.names[call.service, call.task]
             messages += _use(len(messages), name, toolbox.arguments(call), call_result(call))
         messages.append({"role": "assistant", "content": turn.system.text})
-    return messages
+    return [each for each in messages if each["content"] or "tool_calls" in each]
 
 
 def _use(number: int, name: str, arguments: object, result: object) -> Iterator[dict[str, Any]]:

@@ -148,6 +148,8 @@ class _Frames:
         for act in acts:
             if act.task and act.intent != Intent.NEGATE:
                 self._active[act.service] = act.task
+            elif act.slot and act.service not in self._active:  # a corpus may never name the task
+                self._active[act.service] = self._first_task(act.service)
             if act.span and act.intent == Intent.INFORM:
                 self._wordings[act.service, act.slot, act.value] = surface(act, turn.user.text)
         frames = self._frames(acts, turn.user.text, offering=False)
@@ -159,6 +161,10 @@ class _Frames:
                 "slot_values": {slot: [self._value(service, slot, x)] for slot, x in wishes},
             }
         return list(frames.values())
+
+    def _first_task(self, service: str) -> str:
+        wanted = self._dialogue.goal.tasks if self._dialogue.goal else ()
+        return next((each.task for each in wanted if each.service == service), "NONE")
 
     def _value(self, service: Service, slot: str, value: str) -> str:
         """An open value stands as it was worded."""
