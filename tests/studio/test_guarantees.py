@@ -1,6 +1,8 @@
 import re
 import socket
 import sqlite3
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -166,3 +168,21 @@ def test_another_kind_of_database_is_left_alone(tmp_path, change, message):
     with pytest.raises(duologue.InputError, match=message):
         duologue.studio(store=path, port=0)
     assert path.read_bytes() == before
+
+
+def test_raters_share_a_bot_elsewhere_and_never_learn_its_name(start):
+    command = [sys.executable, "-m", "duologue", "serve", "--domain=cafes", "--port=0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as bot:
+        try:
+            url = next(x for x in bot.stderr if "Serving" in x).split()[-1].split("/webhooks")[0]
+            studio = start("--domain=cafes", f"--system=rasa:{url}")
+            raters = [studio.invite() for _ in range(9)]
+            with ThreadPoolExecutor(8) as pool:
+                list(pool.map(lambda rater: rater.trial(), raters[1:]))
+        finally:
+            bot.terminate()
+    outcomes = [row["outcome"] for row in studio.rows("trials")]
+    assert (len(outcomes), "error" in outcomes, "pass" in outcomes) == (8, False, True)
+    page = raters[0].post("trials", turn=0, text="Hello").text
+    assert re.search("cannot be reached|has ended", page)
+    assert url not in page

@@ -54,11 +54,10 @@ class Trials(Activity[Trial]):
         self._playing = [x for x in self._playing if x not in (instead_of, host.name)] + [host.name]
 
     def propose(self, rater: Rater) -> Trial:
-        """The system that this rater has met least and, of those, that anyone has."""
+        """Any of the systems that this rater has met least."""
         tasks = self.store.tasks(Trial)
         own = Counter(task.item.system for task in self.store.tasks(Trial, rater))
-        met = Counter(task.item.system for task in tasks)
-        system = min(self._playing, key=lambda name: (own[name], met[name], random.random()))
+        system = min(self._playing, key=lambda name: (own[name], random.random()))
         return Trial(key=str(int(tasks[-1].item.key) + 1 if tasks else _FIRST), system=system)
 
     def is_current(self, item: Trial) -> bool:
