@@ -21,7 +21,7 @@ def test_simulate_names_who_played_under_which_rules_and_how_many(duologue):
         "User agenda with system mute on cafes",
         "0% (95% interval 0% to 3.7%)",
         "100 planned, 100 scored, 0 errored",
-        "default/1, seed 0",
+        "default/2, seed 0",
         "lost_patience  The user hung up",
     ):
         assert fact in out

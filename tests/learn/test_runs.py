@@ -73,7 +73,7 @@ def test_nothing_is_replaced_without_force(train, ppo, tmp_path):
 def test_a_run_names_its_versions_and_results_name_its_weights(ppo):
     config = json.loads(Path(ppo.out, "run.json").read_text())
     assert config["format"] == 1
-    assert config["versions"].items() >= {"rules": "default/1", "user agenda": "1"}.items()
+    assert config["versions"].items() >= {"rules": "default/2", "user agenda": "1"}.items()
     assert len(ppo.evaluation.system_version) == 12
 
 

@@ -24,7 +24,7 @@ def test_a_simulation_shows_what_was_run_and_how_it_went(visit, file):
     duologue.simulate("cafes", system="mute", n=100, seed=7, report=file)
     page = visit(file)
     assert page.inner_text("h1") == "System mute with user agenda on cafes"
-    assert words(page.locator("header dd"))[1:] == ["agenda v1", "mute v1", "default/1", "7", "0.0"]
+    assert words(page.locator("header dd"))[1:] == ["agenda v1", "mute v1", "default/2", "7", "0.0"]
     assert words(page.locator(".headline > p")) == ["0% 0% to 3.7%"]
     assert words(page.locator(".legend li"))[:2] == ["0 pass", "100 fail"]
     assert words(page.locator(".cause")) == [
@@ -54,7 +54,7 @@ def test_a_dialogue_shows_all_that_happened_and_marks_the_failing_turn(visit, fi
         id="0",
         goal=Goal((GoalTask("cafe", "book", {"day": "monday"}),)),
         turns=turns,
-        verdict=Verdict(Outcome.FAIL, "default/1", cause, 1, "cafe", "day"),
+        verdict=Verdict(Outcome.FAIL, "default/2", cause, 1, "cafe", "day"),
     )
     result = duologue.simulate("cafes", n=1)
     write_report(file, [replace(result, examples=[example], failures={cause: 1})])
@@ -138,7 +138,7 @@ def test_saved_dialogues_are_reported_with_their_recorded_players(visit, file, t
     duologue.simulate("cafes", system="refuser", n=20, save=tmp_path / "a.jsonl")
     duologue.judge(tmp_path / "a.jsonl", "cafes", report=file)
     page = visit(file)
-    assert words(page.locator("header dd"))[1:] == ["agenda", "refuser", "default/1"]
+    assert words(page.locator("header dd"))[1:] == ["agenda", "refuser", "default/2"]
     assert page.inner_text(".cause a") == "False refusal"
 
 

@@ -72,7 +72,7 @@ _MEANINGS = {
 class Verdict(Struct, frozen=True, omit_defaults=True):
     outcome: Outcome
     rules: str
-    """The rules and their version, such as `default/1`."""
+    """The rules and their version, such as `default/2`."""
     cause: str = ""
     """A `Cause` under the default rules; a published protocol names its own."""
     turn: int | None = None

@@ -75,7 +75,10 @@ class Kernel(Generic[P, R]):
 def _cache_folder(sources: Path) -> Path:
     """Numba's cache misses edits to callees, so the folder is named after their sources."""
     digest = hashlib.sha256()
-    for folder in dict.fromkeys([_PACKAGE / "engine", sources]):
+    # Any agent may call the helpers of the built-in users and systems.
+    agents = _PACKAGE / "agents"
+    shared = [agents / "users", agents / "systems"] if sources.is_relative_to(agents) else []
+    for folder in dict.fromkeys([_PACKAGE / "engine", *shared, sources]):
         for file in sorted(folder.glob("*.py")):
             digest.update(file.read_bytes())
     for name in ("acts", "schema", "verdicts"):  # their constants are compiled in

@@ -39,7 +39,7 @@ from duologue.engine.speech import differences, get
 from duologue.engine.views import Ground, UserView
 from duologue.engine.world import ServiceSpec, World, satisfies
 
-RULES = "default/1"
+RULES = "default/2"
 TURN_REWARD, PASS_REWARD, FAIL_REWARD = -1.0, 80.0, -40.0
 
 

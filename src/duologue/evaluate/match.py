@@ -38,6 +38,7 @@ from duologue.evaluate.results import Simulation
 from duologue.evaluate.tally import Tally
 from duologue.files import PathLike
 from duologue.language.channel import open_channel
+from duologue.memory import collecting_seldom
 
 DEFAULT_DIALOGUES = 1000
 DEFAULT_REMOTE_DIALOGUES = 100
@@ -154,6 +155,7 @@ class Match:
         facts = self.labels(user, system), self.rules, self._trials, goals
         return hashlib.sha256(repr(facts).encode(errors="replace")).hexdigest()[:16]
 
+    @collecting_seldom()
     def play(
         self,
         user: Agent,

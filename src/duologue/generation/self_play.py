@@ -28,6 +28,7 @@ from duologue.language.channel import Channel
 from duologue.language.context import Context
 from duologue.language.protocols import Writer
 from duologue.language.writing import load_writer
+from duologue.memory import collecting_seldom
 from duologue.runs.hardware import Hardware
 
 USER, SYSTEM = "agenda:mixed", "concierge"
@@ -56,6 +57,7 @@ class Generation:
     """In a challenge set, by split, the dialogues that hold each pattern."""
 
 
+@collecting_seldom()
 def generate(
     domain: PathLike | Domain,
     out: PathLike,

@@ -69,7 +69,7 @@ class TemplateWriter:
                 phrases = self._own.acts.get((speaker, shape_of(act, self._domain)))
                 own = self._fill(phrases, {number: act}, draw) if phrases else ""
             if act.intent in _COURTESIES:
-                alone = act.intent == Intent.GREET and len(acts) == 1
+                alone = len(acts) == 1 and (act.intent == Intent.GREET or _welcomes(act, context))
                 book = self._services[""].books[speaker, False]
                 courtesy = own or book.say("greet_alone" if alone else act.intent, draw)
                 (said if _opens(act, acts) else closing).append(courtesy)
@@ -114,3 +114,10 @@ def _opens(courtesy: Act, acts: Sequence[Act]) -> bool:
     if courtesy.intent == Intent.THANK:  # "No. Thank you."
         return not any(act.intent in (Intent.AFFIRM, Intent.NEGATE) for act in acts)
     return courtesy.intent in _OPENING
+
+
+def _welcomes(act: Act, context: Context) -> bool:
+    """Asking for anything else makes no sense where there has only been a greeting."""
+    if act.intent != Intent.REQMORE or context.service:
+        return False
+    return {each.intent for _, acts, _ in context.history for each in acts} == {Intent.GREET}
