@@ -134,7 +134,8 @@ def test_the_built_in_agents_understand_each_other(shop):
 
 
 PIECES = [
-    *"no not the a one cheap hotel ferry from to at by 7 7pm 25:61 £ $4 1e9 31/02/2030 phone".split(),  # noqa: SIM905
+    *"no not the a cheap hotel ferry from to at by 7 7pm 25:61 £ $4 1e9 31/02/2030 phone".split(),  # noqa: SIM905
+    "one",
     *("book", "wifi", "sorry", "but", "any", "Foo Bar", "The", "Attic Theatre", "feb 29", "'s"),
     *("?", ".", ",", ":", "(", ")", "|", "\n", "-", "@", "İ", "²", "٣", "😊", "\x00", "dontcare"),
 ]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from math import isclose
-from typing import Any
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -153,7 +153,7 @@ class Arena:
         self._words = channel(conditions, self.systems, record, system) if channel else None
         self.users.words = self.systems.words = self._words
         self.users.kept_notes = self.systems.kept_notes = {} if record else None
-        self.referees: Any = self.batch.referees
+        self.referees = cast(Any, self.batch.referees)
         understood = self.referees["understood"]
         self._understood = understood["count"], understood["acts"]
         self._current = np.full((2, rows), -1)

@@ -31,7 +31,7 @@ AFFIRM, NEGATE, REQALTS = code(Intent.AFFIRM), code(Intent.NEGATE), code(Intent.
 OFFER, NOOFFER, PROPOSE = code(Intent.OFFER), code(Intent.NOOFFER), code(Intent.PROPOSE)
 CONFIRM, SELECT, REQMORE = code(Intent.CONFIRM), code(Intent.SELECT), code(Intent.REQMORE)
 DONE, FAILED, UNCLEAR = code(Intent.DONE), code(Intent.FAILED), code(Intent.UNCLEAR)
-THANK, BYE = code(Intent.THANK), code(Intent.BYE)
+GREET, THANK, BYE = code(Intent.GREET), code(Intent.THANK), code(Intent.BYE)
 
 GOODBYE, GAVE_UP, CRASHED = code(Ending.GOODBYE), code(Ending.GAVE_UP), code(Ending.ERROR)
 HUNG_UP, OUT_OF_TURNS = code(Ending.LOST_PATIENCE), code(Ending.TURN_LIMIT)

@@ -32,8 +32,9 @@ class Channel:
         self, conditions: Conditions, systems: Side, record: bool, system: Player
     ) -> "Relay":
         """A system may bring an `own_reader` and an `own_writer`."""
-        readers = self.readers | {"system": getattr(system, "own_reader", self.readers["system"])}
-        writers = self.writers | {"system": getattr(system, "own_writer", self.writers["system"])}
+        readers, writers = dict(self.readers), dict(self.writers)
+        readers["system"] = getattr(system, "own_reader", readers["system"])
+        writers["system"] = getattr(system, "own_writer", writers["system"])
         return Relay(replace(self, readers=readers, writers=writers), conditions, systems, record)
 
 

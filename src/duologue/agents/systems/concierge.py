@@ -2,9 +2,8 @@
 
 from duologue.agents.settings import Compiled
 from duologue.agents.systems.rule import Decision, decide
-from duologue.domain.acts import Intent
 from duologue.engine.bits import bit, first, members, size
-from duologue.engine.codes import BLANK, BYE, DONTCARE, INFORM, NOTHING, REQMORE, THANK, code
+from duologue.engine.codes import BLANK, BYE, DONTCARE, GREET, INFORM, NOTHING, REQMORE, THANK
 from duologue.engine.jit import helper
 from duologue.engine.loop import agent_kernel
 from duologue.engine.moves import MAKE_OFFER, MAKE_PROPOSAL, NO_MOVE, TRANSACT, perform
@@ -15,7 +14,6 @@ from duologue.engine.views import Frame, SystemView
 from duologue.engine.world import ServiceSpec, World
 
 _CONFIRM_BELOW = 0.3
-_GREET = code(Intent.GREET)
 
 
 @agent_kernel
@@ -43,7 +41,7 @@ def speak(world: World, view: SystemView, memory: Bytes) -> bool:
 def _be_courteous(view: SystemView) -> None:
     said, luck = view.seat.said, uniform(view.seat.stream)
     if view.seat.turn == 0 and luck < 0.3:
-        say(said, _GREET, NOTHING, NOTHING, BLANK)
+        say(said, GREET, NOTHING, NOTHING, BLANK)
     elif view.heard_intents >> INFORM & 1 and luck < 0.12:
         say(said, THANK, NOTHING, NOTHING, BLANK)
 

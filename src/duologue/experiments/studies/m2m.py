@@ -17,7 +17,7 @@ _MEASURES = "tokens", "bigrams", "transitions", "subdialogues_3", "subdialogues_
 
 
 def _variety(lab: Lab) -> Measures:
-    n, sources = 30 if lab.quick else SAMPLE, {}
+    n, sources = 30 if lab.quick else SAMPLE, dict[str, str]()
     for name, corpus in (("Sim-M", "m2m"), ("DSTC2", "dstc2"), ("MultiWOZ", "multiwoz")):
         file = lab.path(f"generated-{corpus}").with_suffix(".jsonl")
         generate(lab.domain(corpus), file, n, seed=lab.seed, threads=1, force=True)
