@@ -1,5 +1,6 @@
 """Starting the studio."""
 
+import gc
 import os
 import secrets
 import socket
@@ -85,6 +86,8 @@ def studio(
         _furnish(app, shop)
         app.router.add_event_handler("shutdown", stack.close)  # SIGTERM never gets past `listen`
         app.add_middleware(Access, token=token, private=private)
+        gc.freeze()  # or a collection goes through all that was loaded, while raters wait
+        stack.callback(gc.unfreeze)
         listen(app, host, port, announce)
     return None
 

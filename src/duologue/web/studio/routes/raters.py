@@ -1,11 +1,15 @@
 """What a personal link opens."""
 
 import logging
+from asyncio import wrap_future
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI, HTTPException
 from starlette.responses import Response
 
+from duologue.agents.registry import AGENTS
 from duologue.errors import InputError, UnreachableError
 from duologue.web.studio.access import RATERS
 from duologue.web.studio.activities.activity import MAX_TEXT, Activity, Form
@@ -14,6 +18,8 @@ from duologue.web.studio.activities.trials import Trials
 from duologue.web.studio.pages import Fields, found, page, see
 from duologue.web.studio.store import Rater
 from duologue.web.studio.workshop import Workshop
+
+_FEW, _MANY = 2, 256
 
 
 def add_routes(app: FastAPI, shop: Workshop) -> None:
@@ -40,16 +46,11 @@ def add_routes(app: FastAPI, shop: Workshop) -> None:
     def home(token: str) -> Response:
         return page("rater/home", **frame(rater_of(token)), activities=shop.activities.values())
 
-    @app.get(RATERS + "{token}/{name}")
-    def show(token: str, name: str) -> Response:
-        with (rater := rater_of(token)).lock:
-            return task_page(rater, found(shop.activities.get(name)), {})
-
-    @app.post(RATERS + "{token}/{name}")
-    def submit(token: str, name: str, form: Fields) -> Response:
+    def serve(rater: Rater, activity: Activity[Any], form: Form | None) -> Response:
         """A form for any task but the rater's open one changes nothing."""
-        rater, activity = rater_of(token), found(shop.activities.get(name))
         with rater.lock:
+            if form is None:
+                return task_page(rater, activity, {})
             task = activity.open_task(rater)
             try:
                 if task and form.get("task") == str(task.id):
@@ -61,4 +62,22 @@ def add_routes(app: FastAPI, shop: Workshop) -> None:
                         activity.answer(task, form)
             except InputError as error:
                 return task_page(rater, activity, form, str(error))
-        return see(f"{RATERS}{token}/{name}")
+        return see(f"{RATERS}{rater.token}/{activity.name}")
+
+    # Busy threads take turns unfairly, so few are used unless they may wait for a bot or a model.
+    few, many = ThreadPoolExecutor(_FEW), ThreadPoolExecutor(_MANY)
+    is_prompt = not (shop.options["reader"] or shop.options["writer"]) and all(
+        spec in AGENTS["system"] or Path(spec).is_dir() for spec in shop.study.systems
+    )
+
+    async def queued(token: str, name: str, form: Form | None) -> Response:
+        rater, activity = rater_of(token), found(shop.activities.get(name))
+        return await wrap_future((few if is_prompt else many).submit(serve, rater, activity, form))
+
+    @app.get(RATERS + "{token}/{name}")
+    async def show(token: str, name: str) -> Response:
+        return await queued(token, name, None)
+
+    @app.post(RATERS + "{token}/{name}")
+    async def submit(token: str, name: str, form: Fields) -> Response:
+        return await queued(token, name, form)
