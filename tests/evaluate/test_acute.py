@@ -1,4 +1,5 @@
 import pytest
+from scipy import stats
 
 from duologue.evaluate.acute import Vote, sign_test, win_grid
 
@@ -16,5 +17,4 @@ def test_a_grid_counts_each_contest_from_both_sides():
 
 @pytest.mark.parametrize(("wins", "total"), [(60, 100), (0, 1), (7, 15), (1050, 2000)])
 def test_the_binomial_test_is_scipys(wins, total):
-    stats = pytest.importorskip("scipy.stats")
     assert sign_test(wins, total) == pytest.approx(stats.binomtest(wins, total).pvalue)

@@ -113,3 +113,8 @@ def test_a_user_that_always_fails_stops_the_run(train, tmp_path):
 
     with pytest.raises(InputError, match=r"keeps failing.*oops"):
         train("ppo", "cafes", tmp_path / "run", users=[Broken], turns=10_000)
+
+
+def test_it_learns_in_words_with_its_default_settings(tmp_path):
+    result = duologue.train("ppo", "cafes", tmp_path / "run", text=True, turns=40_000, threads=1)
+    assert result.evaluation.words and result.evaluation.success > 0.8

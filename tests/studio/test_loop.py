@@ -61,11 +61,15 @@ def test_choices_between_speakers_fit_the_hybrid_score(studio, exported):
         def reply(self, text):
             return "No."
 
-    while len(studio.rows("acute-humanness")) < 10:
-        rater = studio.invite()
+    raters = []
+    while sum(len(studio.rows("acute-humanness", rater)) for rater in raters) < 10:
+        raters.append(rater := studio.invite())
         while rater.task("acute"):
             rater.prefer("Gladly")
     ratings = exported("acute-humanness.csv")
+    header, *lines = ratings.read_text().splitlines(keepends=True)
+    own = (line for line in lines if any(rater.name in line for rater in raters))
+    ratings.write_text(header + "".join(own))  # other tests' raters choose otherwise
     rated = ratings.with_name("acute-dialogues.jsonl")
     warm, curt = duologue.selfchat([Warm, Curt], n=3, ratings=ratings, rated=rated).systems
     assert warm.measures["hybrid"] > curt.measures["hybrid"]

@@ -38,6 +38,18 @@ class Channel:
         return Relay(replace(self, readers=readers, writers=writers), conditions, systems, record)
 
 
+def needs_words(
+    players: Iterable[Player],
+    *,
+    text: bool,
+    reader: PathLike | None,
+    writer: PathLike | None,
+    errors: PathLike,
+) -> bool:
+    """Whether text is asked for, a part of it is named, or a player cannot do without it."""
+    return bool(text or reader or writer or errors != "typing" or in_words(*players))
+
+
 def open_channel(
     domain: Domain,
     hardware: Hardware,
@@ -48,8 +60,7 @@ def open_channel(
     writer: PathLike | None = None,
     errors: PathLike = "typing",
 ) -> Channel | None:
-    """None, unless text is asked for, a part of it is named, or a player needs it."""
-    if not (text or reader or writer or errors != "typing" or in_words(*players)):
+    if not needs_words(players, text=text, reader=reader, writer=writer, errors=errors):
         return None
     from duologue.language.errors import load_errors
     from duologue.language.reading import load_reader

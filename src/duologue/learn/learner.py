@@ -111,6 +111,11 @@ class Learner:
     """How many the finished model plays."""
 
     @classmethod
+    def defaults_in_words(cls) -> Any:
+        """For a run in words, where a turn costs far more."""
+        return cls.defaults
+
+    @classmethod
     def inherited(cls, run: Run) -> dict[str, Any]:
         """The settings that a warm start from this run fixes, such as its network's shape."""
         return {}

@@ -18,6 +18,7 @@ from duologue.engine import features
 from duologue.engine.judge import RULES
 from duologue.errors import InputError, choices
 from duologue.files import PathLike
+from duologue.language.channel import needs_words
 from duologue.learn.learner import Learner
 from duologue.learn.registry import METHODS
 from duologue.learn.rewards.specs import JUDGE, Spec, read_spec
@@ -85,7 +86,9 @@ def plan_run(
         raise InputError(f"{method} trains a user and takes no --user; --init gives a warm start")
     opponent = None if system is None else load_agent("system", system, domains[0], hardware)
     start = None if init is None else _starting_run(Path(init), method)
-    chosen = _settings(kind, start, settings, method)
+    players = [agent.player for agent in (*partners, opponent) if agent]
+    worded = needs_words(players, text=text, reader=reader, writer=writer, errors=errors)
+    chosen = _settings(kind, start, settings, method, worded)
     typed = [rewards] if isinstance(rewards, str) else list(rewards)
     typed = [] if [text.strip().lower() for text in typed] == [JUDGE] else typed
     parts = [read_spec(text) for text in typed]
@@ -159,11 +162,12 @@ def _starting_run(init: Path, method: str) -> Run:
 
 
 def _settings(
-    kind: type[Learner], start: Run | None, changes: Mapping[str, Any], method: str
+    kind: type[Learner], start: Run | None, changes: Mapping[str, Any], method: str, worded: bool
 ) -> Any:
     """A warm start brings its network's shape with it."""
     shape = kind.inherited(start) if start else {}
-    chosen = with_changes(kind.defaults, {**shape, **changes}, method)
+    defaults = kind.defaults_in_words() if worded else kind.defaults
+    chosen = with_changes(defaults, {**shape, **changes}, method)
     for name, value in shape.items():
         if getattr(chosen, name) != value:
             raise InputError(f"--init was trained with {name}={value}; leave that setting out")

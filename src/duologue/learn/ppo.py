@@ -35,6 +35,11 @@ class PPO(Learner):
     defaults: ClassVar[Settings] = Settings()
 
     @classmethod
+    def defaults_in_words(cls) -> Settings:
+        """Smaller rollouts learn more from each turn."""
+        return replace(cls.defaults, dialogues=128, horizon=8) if cls is PPO else cls.defaults
+
+    @classmethod
     def inherited(cls, run: Run) -> dict[str, Any]:
         return saved_values(Shape, run)
 

@@ -8,8 +8,8 @@ text: true
 users:
   nus: {method: nus-words}
 policies:
-  on-nus: {method: ppo, users: [nus], turns: 300000, settings: {dialogues: "128", horizon: "8"}}
-  on-agenda: {method: ppo, users: [agenda], turns: 300000, settings: {dialogues: "128", horizon: "8"}}
+  on-nus: {method: ppo, users: [nus], turns: 300000}
+  on-agenda: {method: ppo, users: [agenda], turns: 300000}
 crossplay: {dialogues: 1000}
 
 rows:
