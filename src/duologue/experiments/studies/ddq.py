@@ -20,6 +20,8 @@ _ROWS: dict[str, tuple[str, dict[str, Any]]] = {
     "d3q, poor model": ("d3q", _POOR),
     "ddq, fixed model": ("ddq", {"model_updates": 0}),
     "d3q, fixed model": ("d3q", {"model_updates": 0}),
+    "ddq, K of 50": ("ddq", {"k": 50}),
+    "d3q, K of 50": ("d3q", {"k": 50}),
     "ddq, no pre-training": ("ddq", {"model_warm_updates": 0}),
     "dqn, 10 real": ("dqn", {"per_epoch": 10}),
 }
