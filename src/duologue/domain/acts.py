@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 Role = Literal["user", "system"]
+ROLES: tuple[Role, Role] = ("user", "system")
 
 DONTCARE = "dontcare"
 """The value of a slot that the user leaves to the system."""

@@ -22,6 +22,11 @@ class Utterance(Struct, omit_defaults=True, forbid_unknown_fields=True):
     """The text as it arrived, where typing or recognition errors changed it."""
 
 
+def meant(utterance: Utterance) -> list[Act]:
+    """Its acts or, where there were only words, what was read in them."""
+    return utterance.acts or utterance.heard or []
+
+
 class Call(Struct, omit_defaults=True, forbid_unknown_fields=True):
     """A transaction that the system asked its service for. It counts whatever the system says."""
 

@@ -17,8 +17,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from duologue.domain.dialogues import FORMAT, Dialogue
-from duologue.domain.jsonl import MAX_LINE_BYTES
+from duologue.domain.dialogues import Dialogue, meant
+from duologue.domain.jsonl import MAX_LINE_BYTES, check_format
 from duologue.errors import InputError
 
 _READ, _GZIP = 1 << 17, 31
@@ -167,8 +167,7 @@ class DialogueIndex:
         self.done = last
 
     def _note(self, head: _Head) -> None:
-        if head.format != FORMAT:
-            raise InputError(f"this version of Duologue reads format {FORMAT}, not {head.format}")
+        check_format(head.format)
         totals = self._totals.setdefault(head.kind(), [len(self._totals), 0, 0])
         totals[1] += 1
         totals[2] += len(head.turns) - (head.ending == "error")
@@ -253,7 +252,7 @@ def _holds(data: bytes, parts: list[bytes]) -> bool:
 
 def _searchable(dialogue: Dialogue) -> str:
     sides = [side for turn in dialogue.turns for side in (turn.user, turn.system)]
-    acts = (act for side in sides for act in side.acts or side.heard or ())
+    acts = (act for side in sides for act in meant(side))
     tasks = dialogue.goal.tasks if dialogue.goal else ()
     values = (value for task in tasks for value in task.values.values())
     parts = [dialogue.error, *(side.text for side in sides), *values, *map(str, acts)]

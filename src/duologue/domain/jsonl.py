@@ -43,9 +43,9 @@ def read_dialogues(path: PathLike) -> Iterator[Dialogue]:
             try:
                 dialogue = decoder.decode(line)
             except msgspec.ValidationError:
-                _check_format(msgspec.json.decode(line, type=_Versioned).format)
+                check_format(msgspec.json.decode(line, type=_Versioned).format)
                 raise
-            _check_format(dialogue.format)
+            check_format(dialogue.format)
         except (ValueError, msgspec.DecodeError, RecursionError) as error:
             raise InputError(
                 f"{path}:{number}: {error}; each line must be one dialogue, as JSON in UTF-8"
@@ -53,7 +53,7 @@ def read_dialogues(path: PathLike) -> Iterator[Dialogue]:
         yield dialogue
 
 
-def _check_format(version: int) -> None:
+def check_format(version: int) -> None:
     if version != FORMAT:
         raise InputError(f"this version of Duologue reads format {FORMAT}, not {version}")
 

@@ -8,10 +8,16 @@ from typing import NamedTuple
 from duologue.domain.dialogues import Dialogue
 from duologue.domain.jsonl import read_dialogues
 from duologue.domain.schema import Domain
-from duologue.errors import InputError
+from duologue.errors import InputError, choices
 
+SPLITS = ("train", "val", "test")
 HELD_OUT = 10
 """With a single split to learn from, one dialogue in this many is kept for choosing a model."""
+
+
+def check_split(split: str) -> None:
+    if split not in SPLITS:
+        raise InputError(f"there is no split {split!r}; {choices(split, SPLITS)}")
 
 
 def split_file(domain: Domain, split: str) -> Path | None:

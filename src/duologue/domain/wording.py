@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
-from duologue.domain.acts import DONTCARE, UNKNOWN, Act, Intent, Role
+from duologue.domain.acts import DONTCARE, ROLES, UNKNOWN, Act, Intent, Role
 from duologue.domain.problems import DomainError, Place
 from duologue.domain.schema import Domain, Kind, Service, Slot
 from duologue.domain.spec import WordingSpec, read_record
@@ -15,7 +15,6 @@ from duologue.errors import choices
 
 FILE_NAME = "wording.yaml"
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
-ROLES: tuple[Role, ...] = get_args(Role)
 
 _ACT = re.compile(r"(\w+)(?: ?\(([^.]*?)(?:\.(.*?))?(?: ?= ?(\w+))?\))?")
 _BETWEEN_ACTS = re.compile(r" ?\+ ?(?=\w+ ?\(|\w+(?: \+|$))")

@@ -59,7 +59,9 @@ def win_grid(votes: Sequence[Vote]) -> Grid:
     for vote in votes:
         by_pair[vote.pair].append(vote.winner)
     return Grid(
-        systems=sorted({*winners, *losers}, key=lambda x: (losers[x] / (winners + losers)[x], x)),
+        systems=sorted(
+            {*winners, *losers}, key=lambda x: (losers[x] / (winners[x] + losers[x]), x)
+        ),
         contests=contests,
         agreement=rate_of([a == b for each in by_pair.values() for a, b in combinations(each, 2)]),
     )

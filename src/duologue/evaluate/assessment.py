@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from random import Random
 
 from duologue.agents.registry import AgentSpec, distinct
-from duologue.domain.dialogues import Dialogue
+from duologue.domain.dialogues import Dialogue, meant
 from duologue.domain.goal_files import ListedGoal
 from duologue.domain.load import load_domain
 from duologue.domain.schema import Domain
-from duologue.domain.splits import labelled, split_file
+from duologue.domain.splits import SPLITS, check_split, labelled, split_file
 from duologue.engine.catalog import Catalog
 from duologue.engine.codec import Codec
 from duologue.engine.given import prepare_goals
 from duologue.engine.players import in_words
-from duologue.errors import InputError, choices
+from duologue.errors import InputError
 from duologue.evaluate.agreement import Agreement, Estimate, agreement, paired_turns
 from duologue.evaluate.conduct import Conduct, conduct, length_distance
 from duologue.evaluate.discrimination import discrimination
@@ -27,8 +27,6 @@ from duologue.files import PathLike
 from duologue.language.channel import Channel
 from duologue.language.protocols import Writer
 from duologue.language.slot_errors import SlotCheck
-
-SPLITS = ("train", "val", "test")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -155,13 +153,12 @@ def _reworded(
 def _as_meant(dialogue: Dialogue) -> Dialogue:
     """Words alone mean what was read in them."""
     for turn in dialogue.turns:
-        turn.user.acts = turn.user.acts or turn.user.heard or []
+        turn.user.acts = meant(turn.user)
     return dialogue
 
 
 def _recorded(domain: Domain, split: str) -> list[Dialogue]:
-    if split not in SPLITS:
-        raise InputError(f"there is no split {split!r}; {choices(split, SPLITS)}")
+    check_split(split)
     if dialogues := labelled(split_file(domain, split)):
         return dialogues
     others = [f"--split {name}" for name in SPLITS if name != split and split_file(domain, name)]

@@ -5,14 +5,13 @@ from collections import Counter
 from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
-from duologue.domain.dialogues import Dialogue, Utterance
+from duologue.domain.dialogues import Dialogue, Utterance, meant
 from duologue.domain.verdicts import Outcome
 from duologue.engine.catalog import Catalog
 from duologue.evaluate.diagnosis import diagnose
 from duologue.evaluate.report.transcripts import phrases, replies_noted
 from duologue.evaluate.report.wording import meaning, spaced
 from duologue.evaluate.results import Simulation
-from duologue.evaluate.story import meant
 from duologue.files import PathLike, atomic_file
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from duologue.domain.acts import Act, Intent, Role
+from duologue.domain.acts import ROLES, Act, Intent, Role
 from duologue.domain.dialogues import Dialogue, Turn, Utterance
 from duologue.domain.goals import Goal
 from duologue.domain.schema import Domain
@@ -16,8 +16,6 @@ from duologue.errors import InputError
 from duologue.evaluate.understanding import understood
 from duologue.language.protocols import Reader
 from duologue.language.reading.matching import act_key
-
-ROLES: tuple[Role, Role] = ("user", "system")
 
 
 @dataclass(frozen=True)

@@ -100,8 +100,8 @@ class Baseline:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Score(Rate):
-    """The judge's findings on a set of dialogues."""
+class Counts(Rate):
+    """What can be summed over judged dialogues."""
 
     scored: int
     """The dialogues that ended without an error."""
@@ -116,6 +116,17 @@ class Score(Rate):
     """Over the dialogues whose goal holds the service."""
     endings: dict[str, int]
     """`goodbye` counts the users who left content, rightly or not."""
+
+    @property
+    def user_faults(self) -> float:
+        """The share of the dialogues that failed through the user."""
+        return self.outcomes["user_fault"] / self.dialogues
+
+
+@dataclass(frozen=True, kw_only=True)
+class Score(Counts):
+    """The judge's findings on a set of dialogues."""
+
     scores: dict[str, float]
     """The means of a published protocol's own measures."""
     first_error: str
@@ -136,11 +147,6 @@ class Score(Rate):
     @property
     def measured(self) -> bool:
         return self.scored >= MIN_SCORED * self.dialogues
-
-    @property
-    def user_faults(self) -> float:
-        """The share of the dialogues that failed through the user."""
-        return self.outcomes["user_fault"] / self.dialogues
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,14 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from duologue.domain.acts import Intent
-from duologue.domain.dialogues import Dialogue
+from duologue.domain.dialogues import Dialogue, meant
 from duologue.domain.schema import Domain
 from duologue.domain.verdicts import Outcome
 from duologue.engine.catalog import Catalog
 from duologue.evaluate.diagnosis import diagnose
 from duologue.evaluate.report.transcripts import replies_noted
 from duologue.evaluate.results import BotReview, Case, Finding, Latency, Quote
-from duologue.evaluate.story import meant
 
 _CASES_KEPT, _IDS_KEPT, _QUOTES_KEPT = 3, 20, 12
 

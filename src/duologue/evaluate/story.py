@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from duologue.agents.remote.bookings import Bookings
 from duologue.domain.acts import DONTCARE, Act, Intent
-from duologue.domain.dialogues import Call, Dialogue, Utterance
+from duologue.domain.dialogues import Call, Dialogue, Utterance, meant
 from duologue.engine.catalog import Catalog
 from duologue.engine.codec import Codec
 
@@ -19,11 +19,6 @@ class Wish(NamedTuple):
 class Offer(NamedTuple):
     turn: int
     row: int
-
-
-def meant(utterance: Utterance) -> Sequence[Act]:
-    """What the judge reads."""
-    return utterance.acts or utterance.heard or ()
 
 
 class Story:

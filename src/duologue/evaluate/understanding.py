@@ -7,8 +7,8 @@ from itertools import islice
 from msgspec.structs import replace
 
 from duologue.agents.remote.bookings import Bookings
-from duologue.domain.acts import Role
-from duologue.domain.dialogues import Dialogue, Utterance
+from duologue.domain.acts import ROLES, Role
+from duologue.domain.dialogues import Dialogue, Utterance, meant
 from duologue.domain.schema import MAX_TURNS, Domain
 from duologue.engine.catalog import Catalog
 from duologue.errors import InputError
@@ -17,7 +17,6 @@ from duologue.language.protocols import Reader
 from duologue.runs.hardware import Hardware
 
 _CHUNK = 256
-_ROLES: tuple[Role, Role] = ("user", "system")
 
 
 def understood(
@@ -46,7 +45,7 @@ def _built_in(domain: Domain) -> Reader:
 
 class _Reading:
     def __init__(self, dialogue: Dialogue, again: bool) -> None:
-        self.dialogue, self.roles = dialogue, [x for x in _ROLES if _is_unread(dialogue, x, again)]
+        self.dialogue, self.roles = dialogue, [x for x in ROLES if _is_unread(dialogue, x, again)]
         self.context = Context(scope=dialogue.goal.scope if dialogue.goal else "")
         if self.roles:
             if len(dialogue.turns) > MAX_TURNS:
@@ -66,7 +65,7 @@ class _Reading:
             return dialogue
         bookings = Bookings(catalog(), self.context.scope)
         for turn in dialogue.turns:
-            bookings.hear(turn.user.acts or turn.user.heard or (), from_user=True)
+            bookings.hear(meant(turn.user), from_user=True)
             bookings.hear(turn.system.heard or (), from_user=False)
             turn.calls = bookings.confirmed(turn.system.heard or ())
         if any(turn.calls for turn in dialogue.turns):
@@ -85,7 +84,7 @@ def _read(readings: list[_Reading], reader: Reader) -> None:
     """Turn by turn, since each reading is the next one's context; all the dialogues at once."""
     for turn in range(max(len(each.dialogue.turns) for each in readings)):
         going = [each for each in readings if turn < len(each.dialogue.turns)]
-        for role in _ROLES:
+        for role in ROLES:
             due = [x for x in going if role in x.roles and x.utterance(turn, role).text.strip()]
             texts = [each.utterance(turn, role).text for each in due]
             found = reader.read(role, texts, [each.context for each in due]) if due else []
@@ -93,4 +92,4 @@ def _read(readings: list[_Reading], reader: Reader) -> None:
                 each.utterance(turn, role).heard = acts
             for each in going:
                 said = each.utterance(turn, role)
-                each.context.note(role, said.acts or said.heard or (), said.text)
+                each.context.note(role, meant(said), said.text)

@@ -27,19 +27,18 @@ class Ledger:
         self.done = self.reused = 0
 
     def complete(self, what: str, parcels: Iterable[Parcel]) -> dict[str, Outcome]:
-        outcomes, waiting = {}, []
+        outcomes, waiting, receipts = {}, [], {}
         for parcel in parcels:
-            if self._is_done(parcel):
-                outcomes[parcel.name] = msgspec.json.decode(
-                    self._receipt(parcel).read_bytes(), type=Outcome
-                )
+            receipt = receipts[parcel.name] = self._receipt(parcel)
+            if self._is_done(parcel, receipt):
+                outcomes[parcel.name] = msgspec.json.decode(receipt.read_bytes(), type=Outcome)
             else:
                 waiting.append(parcel)
         self.reused, total = self.reused + len(outcomes), len(outcomes) + len(waiting)
         self._receipts.mkdir(parents=True, exist_ok=True)
         with closing(self._execute(waiting)) as finished:
             for parcel, outcome in finished:
-                self._store(parcel, outcome)
+                self._store(parcel, outcome, receipts[parcel.name])
                 outcomes[parcel.name], self.done = outcome, self.done + 1
                 if self._progress:
                     self._progress(f"{len(outcomes)} of {total} {what}", len(outcomes) / total)
@@ -50,8 +49,8 @@ class Ledger:
             return Path(parcel.job.out, f"task-{parcel.digest()[:16]}.json")
         return self._receipts / f"{parcel.digest()}.json"
 
-    def _is_done(self, parcel: Parcel) -> bool:
-        if (receipt := self._receipt(parcel)).is_file():
+    def _is_done(self, parcel: Parcel, receipt: Path) -> bool:
+        if receipt.is_file():
             return True
         if isinstance(parcel.job, Train) and receipt.parent.exists() and not self._force:
             raise InputError(
@@ -60,8 +59,8 @@ class Ledger:
             )
         return False
 
-    def _store(self, parcel: Parcel, outcome: Outcome) -> None:
-        files, outcome.files, receipt = outcome.files, {}, self._receipt(parcel)
+    def _store(self, parcel: Parcel, outcome: Outcome, receipt: Path) -> None:
+        files, outcome.files = outcome.files, {}
         if not isinstance(parcel.job, Train):
             with atomic_file(receipt) as scratch:
                 scratch.write_bytes(msgspec.json.encode(outcome))

@@ -57,10 +57,11 @@ def reproduce(
     started, processes, title = perf_counter(), thread_count(threads), Path(name).stem
     folder = Path(out or Path("runs", title), "quick" if quick else "")
     given = [domains] if isinstance(domains, str | os.PathLike) else domains
-    if str(name).lower() in builtin_studies():
+    studies = builtin_studies()
+    if str(name).lower() in studies:
         lab = Lab(corpora=(), out=str(folder), seed=seed, quick=quick, device=device, force=force)
         return run_study(title.lower(), lab, given, processes, progress)
-    recipe = read_recipe(name, builtin_studies())
+    recipe = read_recipe(name, studies)
     plan = _Plan(recipe, given, folder.resolve(), quick, seed, device, rules, force)
     jobs = plan.jobs()
     outcomes = outcomes_of(jobs, processes, progress)

@@ -18,9 +18,10 @@ from duologue.agents.challenge.patterns import (
 from duologue.agents.registry import AgentSpec
 from duologue.domain.dialogues import Dialogue
 from duologue.domain.schema import Domain
+from duologue.domain.splits import SPLITS
 from duologue.errors import InputError
 from duologue.files import PathLike
-from duologue.generation.selection import SPLITS, Splitter
+from duologue.generation.selection import Splitter
 from duologue.language.delexical import with_spans_replaced, words
 
 OTHER_SPLIT, OFF_PATTERN, FAMILIAR = "another split's goals", "off the pattern", "familiar wording"

@@ -11,14 +11,14 @@ from math import isfinite
 import msgspec
 
 from duologue.domain.acts import Intent
-from duologue.domain.dialogues import Dialogue
+from duologue.domain.dialogues import Dialogue, meant
 from duologue.domain.flows import written_flows
 from duologue.domain.problems import DomainError, Place
 from duologue.domain.schema import Domain
+from duologue.domain.splits import SPLITS
 from duologue.engine.catalog import Numbering
 from duologue.errors import InputError
 
-SPLITS = ("train", "val", "test")
 _BITS_A_DIALOGUE, _MOST_BITS = 1024, 1 << 30
 
 
@@ -71,7 +71,7 @@ class Coverage:
 
 def _traits(dialogue: Dialogue) -> set[str]:
     sides = (each for turn in dialogue.turns for each in (turn.user, turn.system))
-    traits: set[str] = {act.intent for each in sides for act in each.acts or each.heard or ()}
+    traits: set[str] = {act.intent for each in sides for act in meant(each)}
     for task in dialogue.goal.tasks if dialogue.goal else ():
         traits |= {task.service, f"{task.service}.{task.task}"}
     return traits

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from duologue.agents.registry import AgentSpec
-from duologue.domain.acts import Role
+from duologue.domain.acts import ROLES, Role
 from duologue.domain.dialogues import Dialogue
 from duologue.domain.load import load_domain
 from duologue.domain.schema import Domain
@@ -251,11 +251,10 @@ def _put_in_words(dialogues: Sequence[Dialogue], writers: Mapping[Role, Writer],
         )
         for each in dialogues
     ]
-    speakers: tuple[Role, Role] = "user", "system"
     for number in range(max(len(each.turns) for each in dialogues)):
         talks = [talk for talk in talks if number < len(talk[0])]
         _, contexts, randoms = zip(*talks, strict=True)
-        for speaker in speakers:
+        for speaker in ROLES:
             utterances = [getattr(turns[number], speaker) for turns, _, _ in talks]
             written = writers[speaker].write(
                 speaker, [each.acts for each in utterances], contexts, randoms

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from duologue.domain.acts import DONTCARE, Act, Intent, Role
-from duologue.domain.dialogues import Dialogue, Utterance
+from duologue.domain.dialogues import Dialogue, Utterance, meant
 from duologue.domain.schema import Domain
 from duologue.domain.values import tidy
-from duologue.generation.formats.frames import acts_of, surface
+from duologue.generation.formats.frames import surface
 from duologue.language.context import Context
 from duologue.language.reading import load_reader
 from duologue.language.writing.checking import ValueCheck, remainder
@@ -38,7 +38,7 @@ class Task:
     @property
     def keep(self) -> list[str]:
         """The values, as `slot: words`."""
-        text, acts = self.original.text, acts_of(self.original)
+        text, acts = self.original.text, meant(self.original)
         return list(dict.fromkeys(_named(act, text) for act in acts if act.value))
 
 
@@ -76,7 +76,7 @@ class Checker:
         )
 
     def check(self, task: Task, text: str) -> Checked:
-        text, old = tidy(text), Utterance(acts_of(task.original), text=task.original.text)
+        text, old = tidy(text), Utterance(meant(task.original), text=task.original.text)
         if len(text) > MAX_REWRITE:
             return Checked(Utterance(text=text), [f"is over {MAX_REWRITE:,} characters long"], [])
         new = Utterance(self._values.find_spans(text, old.acts, old.text), text=text)
@@ -88,7 +88,7 @@ class Checker:
         lost = [act for act in unplaced if act not in referred and _gist(act) not in found]
         faults = [f"lacks {_named(act, old.text)}" for act in lost]
         missed = (expected & {*map(_gist, old.acts)}) - found - {*map(_gist, unplaced)}
-        known = {act.value for _, each in task.before for act in acts_of(each)}
+        known = {act.value for _, each in task.before for act in meant(each)}
         extra = {
             x for x in found - expected - {*map(_gist, old.acts)} if x.value not in known - {""}
         }
@@ -102,7 +102,7 @@ class Checker:
     def _meanings(self, task: Task, *texts: str) -> list[set[Act]]:
         context = Context(scope=task.scope)
         for speaker, utterance in task.before:
-            context.note(speaker, acts_of(utterance), utterance.text)
+            context.note(speaker, meant(utterance), utterance.text)
         readings = self._reader.read(task.speaker, texts, [context] * len(texts))
         return [{_gist(act) for act in acts if act.intent not in _COURTESIES} for acts in readings]
 
@@ -115,5 +115,5 @@ def _gist(act: Act) -> Act:
 
 def _is_referred_to(act: Act, task: Task, text: str) -> bool:
     """ "The same day" may stand for a value that has come up."""
-    earlier = (other for _, each in task.before for other in acts_of(each))
+    earlier = (other for _, each in task.before for other in meant(each))
     return bool(_REFERRING.search(text)) and any(other.value == act.value for other in earlier)

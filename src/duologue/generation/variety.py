@@ -7,13 +7,12 @@ from itertools import pairwise
 from pathlib import Path
 from random import Random
 
-from duologue.domain.dialogues import Dialogue
+from duologue.domain.dialogues import Dialogue, meant
 from duologue.domain.jsonl import read_dialogues
 from duologue.domain.load import load_domain
 from duologue.domain.splits import split_file
 from duologue.errors import InputError
 from duologue.files import PathLike
-from duologue.generation.formats.frames import acts_of
 from duologue.nn.sequences.words import tokenise
 
 SAMPLE = 384
@@ -67,7 +66,7 @@ def _sample(source: PathLike, n: int, random: Random) -> list[Dialogue]:
         domain = load_domain(source)
         files = [split_file(domain, split) for split in ("train", "val")]
     for file in filter(None, files):
-        labelled = (x for x in read_dialogues(file) if any(acts_of(turn.user) for turn in x.turns))
+        labelled = (x for x in read_dialogues(file) if any(meant(turn.user) for turn in x.turns))
         kept: list[Dialogue] = []
         for seen, dialogue in enumerate(labelled):
             if (place := seen if seen < n else random.randrange(seen + 1)) < n:
@@ -90,7 +89,7 @@ def _variety(source: str, dialogues: Sequence[Dialogue]) -> Variety:
     ]
     texts = [tokenise(each.text) for utterances in spoken for each in utterances]
     outlines = [
-        tuple(frozenset((act.intent, act.slot) for act in acts_of(each)) for each in utterances)
+        tuple(frozenset((act.intent, act.slot) for act in meant(each)) for each in utterances)
         for utterances in spoken
     ]
 

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from duologue.agents.settings import Chance
 from duologue.learn.learner import Positive, Setup, Weight
+from duologue.learn.supervised import descend
 from duologue.nn.choices import Choices, Moves
 from duologue.nn.weights import arrays_of, load_arrays, load_optimiser, optimiser_arrays
 from duologue.runs.folder import Arrays, Run
@@ -156,13 +157,6 @@ class Trainee:
         load_optimiser(self.optimiser, run.load(f"{self.name}_optimiser.")[0])
         for part, module in self.kept().items():
             load_arrays(module, run.load(f"{self.name}_{part}.")[0], run.folder)
-
-
-def descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
-    optimiser.zero_grad()
-    loss.backward()  # type: ignore[no-untyped-call]
-    nn.utils.clip_grad_norm_(optimiser.param_groups[0]["params"], 1.0, foreach=True)
-    optimiser.step()
 
 
 def generalised_advantages(

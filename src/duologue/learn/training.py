@@ -192,6 +192,7 @@ def train(
             force=True,  # the name was free when training began
         ).cells
         evaluation, files = cells[0], files + learner.conclude(out, cells[0])
+    curve = run.curve()
     return Training(
         method=config.method,
         domain=config.domain,
@@ -205,8 +206,8 @@ def train(
         finished=state.finished,
         evaluation=evaluation,
         measures=measures,
-        diagnostics={key: x for point in run.curve() for key, x in point.diagnostics.items()},
-        stages=_stages(run.curve()),
+        diagnostics={key: x for point in curve for key, x in point.diagnostics.items()},
+        stages=_stages(curve),
         deployable=kind.deployable,
         files=[str(file) for file in files],
     )

@@ -11,12 +11,12 @@ from duologue.agents.registry import Role
 from duologue.agents.users import counted, neural
 from duologue.agents.users.learned import PREFIX
 from duologue.agents.users.tokens import EXISTS
+from duologue.domain.dialogues import meant
 from duologue.domain.jsonl import read_dialogues
 from duologue.domain.splits import Lessons, hold_out, services_of
 from duologue.engine.catalog import Catalog
 from duologue.engine.records import Ints
 from duologue.errors import InputError
-from duologue.evaluate.story import meant
 from duologue.learn.learner import Learner, Positive, Setup, Step
 from duologue.learn.supervised import Schedule, Supervised, turns_of
 from duologue.learn.user_lessons import UserTurns, user_turns

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from duologue.domain.acts import DONTCARE, Act, Intent
-from duologue.domain.dialogues import Dialogue, Utterance
+from duologue.domain.dialogues import Dialogue, Utterance, meant
 from duologue.domain.schema import Domain, Ref
 from duologue.errors import InputError, choices
 
@@ -45,7 +45,7 @@ def patterns_in(domain: Domain, dialogue: Dialogue) -> dict[str, list[int]]:
     """The turns, from 0, in which the user shows each of the five behaviours."""
     found, watch = defaultdict[str, list[int]](list), _Watch(domain, dialogue)
     for number, turn in enumerate(dialogue.turns):
-        for name in watch.user(turn.user.acts or turn.user.heard or []):
+        for name in watch.user(meant(turn.user)):
             found[name].append(number)
         watch.system(turn.system)
     return dict(found)

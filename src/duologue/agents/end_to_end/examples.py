@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from duologue.agents.end_to_end.situation import Desk, Notebook, Said, Situation
 from duologue.domain.acts import Act, Intent
-from duologue.domain.dialogues import Dialogue, Utterance
+from duologue.domain.dialogues import Dialogue, meant
 from duologue.language.delexical import State
 
 
@@ -41,10 +41,6 @@ def replies_in(dialogue: Dialogue) -> int:
 
 def scope_of(dialogue: Dialogue) -> str:
     return dialogue.goal.scope if dialogue.goal else str(dialogue.meta.get("scope", ""))
-
-
-def meant(utterance: Utterance) -> list[Act]:
-    return utterance.acts or utterance.heard or []
 
 
 def states(dialogue: Dialogue) -> Iterator[State]:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from duologue.agents.end_to_end.examples import Example, examples_of, meant, replies_in
+from duologue.agents.end_to_end.examples import Example, examples_of, replies_in
 from duologue.agents.end_to_end.situation import Desk, Said, Situation
 from duologue.domain.acts import Intent
-from duologue.domain.dialogues import Dialogue
+from duologue.domain.dialogues import Dialogue, meant
 from duologue.domain.replies import facts_before
 from duologue.domain.schema import Kind
 from duologue.language.delexical import joined

@@ -1,17 +1,12 @@
 """What views are built from."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from rich.console import RenderableType
 from rich.padding import Padding
 from rich.table import Column, Table
 
 from duologue.cli.terminal import Part, text
-
-if TYPE_CHECKING:
-    pass
-
 
 Blocks = Iterator[RenderableType]
 Row = Sequence[Part]

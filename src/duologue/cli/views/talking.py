@@ -2,7 +2,7 @@
 
 from duologue.cli.views import shows
 from duologue.cli.views.layout import Blocks, grid
-from duologue.domain.dialogues import Dialogue, Utterance
+from duologue.domain.dialogues import Dialogue, Utterance, meant
 
 
 @shows("Dialogue")
@@ -42,7 +42,7 @@ def explanation(dialogue: Dialogue) -> Blocks:
 
 
 def _acts(utterance: Utterance) -> str:
-    return "; ".join(map(str, utterance.acts or utterance.heard or ()))
+    return "; ".join(map(str, meant(utterance)))
 
 
 def _pairs(values: dict[str, str]) -> str:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from duologue.agents.end_to_end.examples import meant, scope_of
+from duologue.agents.end_to_end.examples import scope_of
 from duologue.agents.end_to_end.situation import Desk
 from duologue.domain.acts import DONTCARE, UNKNOWN, Act, Intent
-from duologue.domain.dialogues import Dialogue, Utterance
+from duologue.domain.dialogues import Dialogue, Utterance, meant
 from duologue.domain.values import fold
 from duologue.language.delexical import Value, words
 

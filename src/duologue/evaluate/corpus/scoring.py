@@ -16,7 +16,7 @@ from duologue.agents.registry import Hardware, load_agent
 from duologue.domain.dialogues import Dialogue
 from duologue.domain.load import load_domain
 from duologue.domain.schema import Domain
-from duologue.domain.splits import worded
+from duologue.domain.splits import check_split, worded
 from duologue.domain.values import fold
 from duologue.engine.catalog import Catalog
 from duologue.engine.runner import thread_count
@@ -36,7 +36,6 @@ from duologue.evaluate.intervals import Interval, wilson
 from duologue.files import PathLike, free_outputs
 from duologue.language.delexical import COUNT, PLACEHOLDER, joined, outputs, words
 
-SPLITS = ("train", "val", "test")
 _BATCH = 512
 
 Pairs = Sequence[tuple[Dialogue, list[Prediction]]]
@@ -111,8 +110,7 @@ def score(
 
 
 def split_in_words(domain: Domain, split: str) -> list[Dialogue]:
-    if split not in SPLITS:
-        raise InputError(f"there is no split {split!r}; {choices(split, SPLITS)}")
+    check_split(split)
     if not (dialogues := worded(domain, split)):
         raise InputError(
             f"{domain.name} has no {split} dialogues in words; import a corpus, or put some in "

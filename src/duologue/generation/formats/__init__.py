@@ -9,7 +9,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-from duologue.domain.dialogues import Dialogue
+from duologue.domain.dialogues import Dialogue, meant
 from duologue.domain.jsonl import read_dialogues
 from duologue.domain.load import load_domain
 from duologue.domain.schema import Domain
@@ -137,7 +137,7 @@ def export(
     force: bool = False,
 ) -> Export:
     """Write a file of dialogues in words in another format."""
-    from duologue.generation.formats.frames import acts_of, labelled
+    from duologue.generation.formats.frames import labelled
     from duologue.generation.selection import Splitter
 
     loaded, splitter, count = load_domain(domain), Splitter(split), 0
@@ -148,7 +148,7 @@ def export(
         for dialogue in labelled(read_dialogues(file), loaded, str(file)):
             write(dialogue, splitter.of(dialogue))
             count += 1
-            has_acts = has_acts or any(acts_of(turn.user) for turn in dialogue.turns)
+            has_acts = has_acts or any(meant(turn.user) for turn in dialogue.turns)
         if not count:
             raise InputError(f"{file} holds no dialogues")
         if destination.needs_acts and not has_acts:

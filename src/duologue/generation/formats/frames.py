@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from duologue.domain.acts import DONTCARE, UNKNOWN, Act, Intent
-from duologue.domain.dialogues import Dialogue, Turn, Utterance
+from duologue.domain.dialogues import Dialogue, Turn, meant
 from duologue.domain.schema import Domain, Kind, Service
 from duologue.engine.catalog import Catalog
 from duologue.engine.codec import Codec
@@ -37,9 +37,10 @@ def labelled(dialogues: Iterable[Dialogue], domain: Domain, place: str) -> Itera
         yield dialogue
 
 
-def acts_of(utterance: Utterance) -> list[Act]:
-    """Where there were only words, what was read in them."""
-    return utterance.acts or utterance.heard or []
+def named_services(dialogue: Dialogue) -> list[str]:
+    """In the order in which they come up."""
+    sides = (each for turn in dialogue.turns for each in (turn.user, turn.system))
+    return list(dict.fromkeys(act.service for each in sides for act in meant(each) if act.service))
 
 
 def surface(act: Act, text: str) -> str:
@@ -50,7 +51,7 @@ def states(dialogue: Dialogue) -> Iterator[dict[str, Row]]:
     """What the user has asked for by each turn: its label, or else the sum of the user's acts."""
     state: dict[str, Row] = {}
     for turn in dialogue.turns:
-        for act in acts_of(turn.user):
+        for act in meant(turn.user):
             if act.value and act.slot and act.intent in (Intent.INFORM, Intent.AFFIRM):
                 state = state | {act.service: state.get(act.service, {}) | {act.slot: act.value}}
         yield state if turn.state is None else turn.state
@@ -60,7 +61,7 @@ def searches(
     catalog: Catalog, dialogue: Dialogue, turn: Turn, state: dict[str, Row], limit: int
 ) -> Iterator[Search]:
     """One for each service of which the reply reports results."""
-    results = [act for act in acts_of(turn.system) if act.intent in _RESULTS and act.service]
+    results = [act for act in meant(turn.system) if act.intent in _RESULTS and act.service]
     for name in dict.fromkeys(act.service for act in results):
         service = catalog.domain.services[name]
         if not service.table:

@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import TextIO
 
 from duologue.domain.acts import DONTCARE, Act, Intent
-from duologue.domain.dialogues import Dialogue, Utterance
+from duologue.domain.dialogues import Dialogue, Utterance, meant
 from duologue.engine.catalog import Catalog
 from duologue.generation.formats import WriteSplit
-from duologue.generation.formats.frames import acts_of
 
 _HEAD = 'version: "3.1"\n'
 _VARIATIONS, _EXAMPLES_HELD = 5, 50_000
@@ -79,7 +78,7 @@ class _Project:
 
     def action(self, reply: Utterance) -> str:
         """A reply that holds no values is a response. Any other is left to a custom action."""
-        acts = acts_of(reply)
+        acts = meant(reply)
         if acts and not any(act.value or act.intent == Intent.DONE for act in acts):
             labels = {self._name(act, act.intent, act.slot or act.task) for act in acts}
             texts = self._responses[name := "utter_" + "_".join(sorted(labels))]
@@ -129,7 +128,7 @@ class _Part:
         lines = [f"- story: {_quoted(f'dialogue {dialogue.id}')}", "  steps:"]
         for turn in dialogue.turns:
             if turn.user.text:
-                acts = acts_of(turn.user)
+                acts = meant(turn.user)
                 intent, marked = (
                     self._project.intent(acts),
                     sorted((x for x in acts if x.span and x.slot), key=lambda x: x.span or ()),

@@ -9,15 +9,15 @@ from typing import Any
 from msgspec.json import encode
 
 from duologue.domain.acts import Act, Intent
-from duologue.domain.dialogues import Call, Dialogue, Turn
+from duologue.domain.dialogues import Call, Dialogue, Turn, meant
 from duologue.domain.schema import Kind, Service
 from duologue.engine.catalog import Catalog
 from duologue.generation.formats import WriteSplit
 from duologue.generation.formats.frames import (
     Row,
-    acts_of,
     categories,
     known_cells,
+    named_services,
     searches,
     states,
     surface,
@@ -123,9 +123,7 @@ class _Frames:
 
     def __init__(self, catalog: Catalog, dialogue: Dialogue) -> None:
         self._catalog, self._dialogue, self._services = catalog, dialogue, catalog.domain.services
-        sides = (each for turn in dialogue.turns for each in (turn.user, turn.system))
-        named = [act.service for each in sides for act in acts_of(each) if act.service]
-        self._named = list(dict.fromkeys(named)) or list(self._services)[:1]
+        self._named = named_services(dialogue) or list(self._services)[:1]
         self._focus = self._named[0]
         self._active: dict[str, str] = {}
         self._wordings: dict[tuple[str, str, str], str] = {}
@@ -144,7 +142,7 @@ class _Frames:
         return {"services": self._named, "turns": turns}
 
     def _user(self, turn: Turn, state: dict[str, Row]) -> list[Frame]:
-        acts = acts_of(turn.user)
+        acts = meant(turn.user)
         for act in acts:
             if act.task and act.intent != Intent.NEGATE:
                 self._active[act.service] = act.task
@@ -174,7 +172,7 @@ class _Frames:
         return worded or _spelt(service, slot, value)
 
     def _system(self, turn: Turn, state: dict[str, Row]) -> list[Frame]:
-        acts = acts_of(turn.system)
+        acts = meant(turn.system)
         frames = self._frames(acts, turn.system.text, any(a.intent == Intent.OFFER for a in acts))
         for service, constraints, rows in searches(
             self._catalog, self._dialogue, turn, state, _RESULTS

@@ -11,14 +11,14 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from msgspec.json import encode
 
 from duologue.domain.acts import Intent
-from duologue.domain.dialogues import Dialogue, Utterance
+from duologue.domain.dialogues import Dialogue, Utterance, meant
 from duologue.domain.schema import Domain, Service
 from duologue.engine.catalog import Catalog
 from duologue.generation.formats import WriteSplit
 from duologue.generation.formats.frames import (
-    acts_of,
     categories,
     known_cells,
+    named_services,
     searches,
     states,
     surface,
@@ -71,8 +71,7 @@ class _Corpus:
             }
             extras = {"db_results": results, "calls": turn.calls}
             turns.append(self._turn("system", turn.system, len(turns)) | extras)
-        sides = (each for turn in dialogue.turns for each in (turn.user, turn.system))
-        named = [act.service for each in sides for act in acts_of(each) if act.service]
+        named = named_services(dialogue)
         tasks = dialogue.goal.tasks if dialogue.goal else ()
         self.counts[split] += 1
         return {
@@ -94,7 +93,7 @@ class _Corpus:
 
     def _turn(self, speaker: str, utterance: Utterance, index: int) -> dict[str, Any]:
         groups: dict[str, list[dict[str, Any]]] = {kind: [] for kind in _KINDS}
-        for order, act in enumerate(acts_of(utterance)):
+        for order, act in enumerate(meant(utterance)):
             fields: dict[str, Any] = {
                 "intent": act.intent,
                 "domain": act.service or GENERAL,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from duologue.domain.acts import Role
+from duologue.domain.acts import ROLES, Role
 from duologue.domain.dialogues import Utterance
 from duologue.domain.jsonl import read_dialogues
 from duologue.domain.load import load_domain
@@ -16,7 +16,7 @@ from duologue.domain.problems import counted
 from duologue.domain.schema import Domain
 from duologue.domain.splits import split_file
 from duologue.domain.values import fold, tidy
-from duologue.domain.wording import FILE_NAME, PLACEHOLDER, ROLES, Shape, Shapes, shape_of
+from duologue.domain.wording import FILE_NAME, PLACEHOLDER, Shape, Shapes, shape_of
 from duologue.errors import InputError
 from duologue.files import PathLike, atomic_file, check_free
 from duologue.language.writing.checking import ValueCheck, remainder

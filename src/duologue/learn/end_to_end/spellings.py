@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from rapidfuzz import fuzz, process
 
 from duologue.agents.end_to_end.beliefs import Spellings
-from duologue.agents.end_to_end.examples import meant
 from duologue.agents.end_to_end.situation import Desk
 from duologue.domain.acts import DONTCARE, UNKNOWN
-from duologue.domain.dialogues import Dialogue
+from duologue.domain.dialogues import Dialogue, meant
 from duologue.domain.schema import Kind
 from duologue.language.delexical import Value, words
 

@@ -24,7 +24,8 @@ from duologue.learn import ppo
 from duologue.learn.end_to_end.material import hardware_of, in_words
 from duologue.learn.language.explorers import Explorer, ExploringReader, ExploringWriter
 from duologue.learn.learner import Positive, Setup, Step, Weight
-from duologue.learn.on_policy import Decision, descend
+from duologue.learn.on_policy import Decision
+from duologue.learn.supervised import descend
 from duologue.nn.policies import Policy
 from duologue.nn.weights import arrays_of, load_arrays, load_optimiser, optimiser_arrays
 from duologue.runs.folder import Arrays, Run

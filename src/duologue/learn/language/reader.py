@@ -12,13 +12,13 @@ from pydantic import Field
 from torch import Tensor
 
 from duologue.agents.settings import Chance
-from duologue.domain.acts import Role
+from duologue.domain.acts import ROLES, Role
 from duologue.domain.dialogues import Dialogue
 from duologue.domain.jsonl import read_dialogues
 from duologue.domain.splits import hold_out, services_of, split_file
 from duologue.engine.records import Ints
 from duologue.errors import InputError
-from duologue.evaluate.reading import ROLES, score_reader
+from duologue.evaluate.reading import score_reader
 from duologue.language.context import Context
 from duologue.language.protocols import Reader
 from duologue.language.reading.network import Batch, ReaderNetwork

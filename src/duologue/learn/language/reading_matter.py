@@ -7,10 +7,9 @@ from random import Random
 from msgspec.structs import replace
 
 from duologue.agents.registry import load_agent
-from duologue.domain.acts import DONTCARE
+from duologue.domain.acts import DONTCARE, ROLES
 from duologue.domain.dialogues import Dialogue, Turn, Utterance
 from duologue.engine.runner import Runner
-from duologue.evaluate.reading import ROLES
 from duologue.language.context import Context
 from duologue.language.errors import garble
 from duologue.language.reading.english import COMMON

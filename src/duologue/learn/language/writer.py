@@ -12,7 +12,7 @@ from pydantic import Field
 from torch import Tensor
 
 from duologue.agents.registry import Role, load_agent
-from duologue.domain.acts import Act
+from duologue.domain.acts import ROLES, Act
 from duologue.domain.dialogues import Dialogue, Utterance
 from duologue.domain.splits import Lessons, has_lessons, hold_out
 from duologue.engine.records import Ints
@@ -31,7 +31,6 @@ from duologue.nn.sequences.batches import Sequences
 from duologue.nn.sequences.words import Vocabulary
 from duologue.runs.folder import Run
 
-_ROLES: tuple[Role, Role] = ("user", "system")
 _MOST_WORDS = 3000
 _MEASURED = 1000
 _NOISE = 0.2
@@ -161,7 +160,7 @@ def _lines(dialogues: Iterable[Dialogue]) -> Iterator[Line]:
     for dialogue in dialogues:
         context = Context(scope=dialogue.goal.scope if dialogue.goal else "")
         for turn in dialogue.turns:
-            for speaker, said in zip(_ROLES, (turn.user, turn.system), strict=True):
+            for speaker, said in zip(ROLES, (turn.user, turn.system), strict=True):
                 if said.acts:
                     yield Line(speaker, said, replace(context, history=list(context.history)))
                 context.note(speaker, said.acts, said.text)
@@ -188,7 +187,7 @@ def _worded(setup: Setup, dialogues: Iterable[Dialogue], random: Random) -> list
     channel = in_words(setup).channel
     assert isinstance(channel, Channel)
     lines, worded = list(_lines(dialogues)), []
-    for speaker in _ROLES:
+    for speaker in ROLES:
         own = [line for line in lines if line.speaker == speaker]
         meanings, contexts = [_thinned(x.said.acts, random) for x in own], [x.context for x in own]
         written = channel.writers[speaker].write(speaker, meanings, contexts, [random] * len(own))

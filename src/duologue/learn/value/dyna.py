@@ -13,7 +13,7 @@ from duologue.domain.dialogues import Dialogue
 from duologue.engine.players import Player
 from duologue.engine.records import Ints
 from duologue.learn.learner import Setup
-from duologue.learn.on_policy import descend
+from duologue.learn.supervised import descend
 from duologue.learn.value import dqn
 from duologue.learn.value.epochs import KEPT_TURNS
 from duologue.learn.value.partners import RealUser, converse

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from duologue.agents.systems.actions import LAYOUT
 from duologue.agents.users.world_model import SITUATION, situations
-from duologue.learn.on_policy import descend
+from duologue.learn.supervised import descend
 from duologue.learn.value.replay import Replay, Transitions
 from duologue.nn.weights import arrays_of, load_arrays, load_optimiser, optimiser_arrays
 from duologue.runs.folder import Arrays, Run

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from duologue.agents.settings import Chance
 from duologue.engine.records import Ints
 from duologue.learn.learner import Positive, Weight
-from duologue.learn.on_policy import descend
+from duologue.learn.supervised import descend
 from duologue.learn.value.replay import Replay, Transitions, joined
 from duologue.nn.choices import Choices, Moves
 from duologue.nn.values import QNetwork

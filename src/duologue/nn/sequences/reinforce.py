@@ -30,10 +30,6 @@ def against_siblings(rewards: Tensor, copies: int) -> Tensor:
     return ((groups - groups.mean(1, keepdim=True)) * copies / (copies - 1)).flatten(0, 1)
 
 
-def standardised(advantages: Tensor) -> Tensor:
-    return (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-6)
-
-
 def discounted(rewards: Tensor, discount: float) -> Tensor:
     """The return from each step of `[row, step]` on.
 

@@ -6,11 +6,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from duologue.agents.plain import SystemTurn
-from duologue.domain.dialogues import Dialogue, Turn, Utterance
+from duologue.domain.dialogues import Dialogue, Turn, Utterance, meant
 from duologue.engine.catalog import Catalog
 from duologue.engine.rehearsal import rehearse
 from duologue.evaluate.report.transcripts import LIKELY
-from duologue.evaluate.story import meant
 from duologue.web.studio.library import loaded_domain
 from duologue.web.studio.workshop import Workshop
 

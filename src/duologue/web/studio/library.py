@@ -21,7 +21,7 @@ from duologue.domain.spec import read_spec
 from duologue.domain.verdicts import Outcome
 from duologue.domain.yaml_files import read_yaml
 from duologue.errors import InputError
-from duologue.evaluate.results import Rate
+from duologue.evaluate.results import Counts
 from duologue.evaluate.tally import summed
 from duologue.runs.folder import CONFIG, METRICS, Config, Point, Progress, Run
 
@@ -51,7 +51,7 @@ class SavedRun(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Cell(Rate):
+class Cell(Counts):
     """The judged dialogues of one user with one system, in one file."""
 
     user: str
@@ -59,19 +59,7 @@ class Cell(Rate):
     domain: str
     conditions: str
     link: str
-    scored: int
-    mean_turns: float
-    mean_return: float
-    outcomes: dict[str, int]
-    failures: dict[str, int]
-    failures_by_service: dict[str, dict[str, int]]
-    success_by_service: dict[str, Rate]
-    endings: dict[str, int]
     bot: None = None
-
-    @property
-    def user_faults(self) -> float:
-        return self.outcomes[Outcome.USER_FAULT] / self.dialogues
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The owner's side of a study: inviting raters, and reading what they said."""
 
 from collections import Counter
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -141,6 +141,7 @@ def _simulated(shop: Workshop, systems: list[str]) -> tuple[dict[str, Score | Ce
         return {}, False
     scores: dict[str, Score | Cell] = {}
     pending, n = False, shop.study.trials.simulated
+    cells = cache(shop.library.cells)
     for name in systems:
         if n and (name.partition(":")[0].lower() in AGENTS["system"] or Path(name).is_dir()):
             options: dict[str, Any] = shop.options | {"threads": 1}
@@ -150,7 +151,7 @@ def _simulated(shop: Workshop, systems: list[str]) -> tuple[dict[str, Score | Ce
             if future.done() and not future.exception():
                 scores[name] = future.result()
         else:
-            for cell in shop.library.cells():
+            for cell in cells():
                 if (cell.system, cell.domain, cell.user) == (name, domain.name, "agenda"):
                     scores[name] = cell
     return scores, pending
