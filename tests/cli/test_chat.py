@@ -55,12 +55,15 @@ def test_speech_goes_in_and_comes_out(duologue):
 
     from duologue.language.speech import VOICE, Voice
 
-    Voice(VOICE).speak("I am looking for a cheap cafe.", Path("mono.wav"))
+    voice, files = Voice(VOICE), [Path("mono.wav"), Path("again.wav")]
+    for file in files:
+        voice.speak("I would like an expensive one, please.", file)
+    assert files[0].read_bytes() == files[1].read_bytes()
     samples, rate = soundfile.read("mono.wav")
     soundfile.write("me.wav", np.stack([samples, samples], 1).repeat(2, 0), 2 * rate, "PCM_24")
     line = "chat --domain cafes --whisper openai/whisper-tiny --speak out --json --wav"
     [turn] = json.loads(duologue(f"{line} me.wav").out)["turns"]
-    assert turn["state"] == {"cafe": {"price": "cheap"}}
+    assert turn["state"] == {"cafe": {"price": "expensive"}}
     assert soundfile.info("out/reply-1.wav").duration > 1
     Path("notes.wav").write_text("not sound")
     status, _, err = duologue(f"{line} notes.wav --force")

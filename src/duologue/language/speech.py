@@ -48,11 +48,13 @@ class Voice:
     def __init__(self, name: str) -> None:
         piper = import_extra("piper", "speech")
         self._voice = piper.PiperVoice.load(name if name.endswith(".onnx") else _download(name))
+        # Piper's noise takes no seed, and with it no two readings of a text are the same.
+        self._manner = piper.SynthesisConfig(noise_scale=0.0, noise_w_scale=0.0)
 
     def speak(self, text: str, file: Path) -> None:
         with atomic_file(file) as scratch, wave.open(str(scratch), "wb") as sound:
             sound.setparams((1, 2, self._voice.config.sample_rate, 0, "NONE", ""))
-            for sentence in self._voice.synthesize(text):
+            for sentence in self._voice.synthesize(text, self._manner):
                 sound.writeframes(sentence.audio_int16_bytes)
 
 
