@@ -1,6 +1,5 @@
 """From arguments to an exit status."""
 
-import errno
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -11,16 +10,7 @@ from duologue.cli import terminal
 from duologue.cli.commands import app
 from duologue.cli.documents import to_json
 from duologue.cli.reply import Exit, Reply
-from duologue.errors import InputError, UnreachableError
-
-_REMEDIES = {
-    errno.ENOSPC: "free some space, or write to another disk",
-    errno.EDQUOT: "free some space, or write to another disk",
-    errno.EACCES: "change its permissions, or choose another path",
-    errno.EPERM: "change its permissions, or choose another path",
-    errno.EEXIST: "a folder is needed there, so choose another path",
-    errno.EROFS: "choose a path that can be written",
-}
+from duologue.errors import InputError, UnreachableError, explained
 
 
 def run(tokens: Sequence[str]) -> Exit:
@@ -38,7 +28,7 @@ def run(tokens: Sequence[str]) -> Exit:
     except InputError as error:
         reply = Reply(None, Exit.BAD_INPUT, str(error))
     except OSError as error:
-        reply = Reply(None, Exit.BAD_INPUT, _explained(error))
+        reply = Reply(None, Exit.BAD_INPUT, explained(error))
     except KeyboardInterrupt:
         reply = Reply(None, Exit.INTERRUPTED, "Interrupted.")
     if reply is None:  # --help and --version print for themselves
@@ -48,7 +38,7 @@ def run(tokens: Sequence[str]) -> Exit:
     except BrokenPipeError:
         pass  # the reader, such as `head`, has all that it wants
     except OSError as error:
-        reply = Reply(None, Exit.BAD_INPUT, f"standard output: {_explained(error)}")
+        reply = Reply(None, Exit.BAD_INPUT, f"standard output: {explained(error)}")
     if reply.message:
         terminal.tell(reply.message, "" if reply.status == Exit.INTERRUPTED else "error")
     return reply.status
@@ -62,9 +52,3 @@ def _show(reply: Reply, as_json: bool) -> None:
 
         terminal.show(*view(reply.result), *(f"Wrote {file}" for file in reply.written if file))
     sys.stdout.flush()
-
-
-def _explained(error: OSError) -> str:
-    place = f"{error.filename}: " if error.filename else ""
-    remedy = _REMEDIES.get(error.errno or 0, "check the path, and try again")
-    return f"{place}{(error.strerror or str(error)).lower()}; {remedy}"

@@ -17,9 +17,9 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from duologue.domain.dialogues import Dialogue, meant
-from duologue.domain.jsonl import MAX_LINE_BYTES, check_format
-from duologue.errors import InputError
+from duologue.domain.dialogues import FORMAT, Dialogue, meant
+from duologue.domain.jsonl import MAX_LINE_BYTES
+from duologue.errors import InputError, check_format
 
 _READ, _GZIP = 1 << 17, 31
 _DECODER = msgspec.json.Decoder(Dialogue, strict=False)
@@ -167,7 +167,7 @@ class DialogueIndex:
         self.done = last
 
     def _note(self, head: _Head) -> None:
-        check_format(head.format)
+        check_format(head.format, FORMAT)
         totals = self._totals.setdefault(head.kind(), [len(self._totals), 0, 0])
         totals[1] += 1
         totals[2] += len(head.turns) - (head.ending == "error")

@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 
 from duologue.domain.dialogues import FORMAT, Dialogue
-from duologue.errors import InputError
+from duologue.errors import InputError, check_format
 from duologue.files import PathLike, atomic_file
 
 MAX_LINE_BYTES = 16 << 20
@@ -43,19 +43,14 @@ def read_dialogues(path: PathLike) -> Iterator[Dialogue]:
             try:
                 dialogue = decoder.decode(line)
             except msgspec.ValidationError:
-                check_format(msgspec.json.decode(line, type=_Versioned).format)
+                check_format(msgspec.json.decode(line, type=_Versioned).format, FORMAT)
                 raise
-            check_format(dialogue.format)
+            check_format(dialogue.format, FORMAT)
         except (ValueError, msgspec.DecodeError, RecursionError) as error:
             raise InputError(
                 f"{path}:{number}: {error}; each line must be one dialogue, as JSON in UTF-8"
             ) from None
         yield dialogue
-
-
-def check_format(version: int) -> None:
-    if version != FORMAT:
-        raise InputError(f"this version of Duologue reads format {FORMAT}, not {version}")
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from importlib.metadata import version
+from math import isfinite
 from pathlib import Path
 from platform import python_version
 from typing import Any
@@ -12,8 +13,8 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from duologue.errors import InputError
-from duologue.files import PathLike, atomic_file
+from duologue.errors import InputError, check_format
+from duologue.files import PathLike, atomic_folder, recover
 
 FORMAT = 1
 CONFIG, METRICS, WEIGHTS = "run.json", "metrics.jsonl", "weights.safetensors"
@@ -62,6 +63,11 @@ class Point(msgspec.Struct):
     rewards: dict[str, float] = {}
     """The mean return under each part of `--reward`. The other figures are always the judge's."""
 
+    def __post_init__(self) -> None:
+        """JSON has no NaN, so a figure that is not finite is left out."""
+        self.diagnostics = {name: x for name, x in self.diagnostics.items() if isfinite(x)}
+        self.rewards = {name: x for name, x in self.rewards.items() if isfinite(x)}
+
 
 class Progress(msgspec.Struct):
     """How far the saved weights have come."""
@@ -72,46 +78,44 @@ class Progress(msgspec.Struct):
     finished: bool = False
 
 
+_CURVE = msgspec.json.Decoder(Point)
+
+
 def installed_versions(*packages: str) -> dict[str, str]:
     names = ("duologue", "numba", "numpy", *packages)
     return {"python": python_version()} | {name: version(name) for name in names}
 
 
 class Run:
-    def __init__(self, folder: PathLike) -> None:
-        self.folder = Path(folder)
-        path = self.folder / CONFIG
-        if not path.is_file():
-            raise InputError(f"{folder} is not a run folder: it has no {CONFIG}")
-        try:
-            fields = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
-            if fields.get("format") != FORMAT:
-                raise InputError(
-                    f"{path}: this version of Duologue reads format {FORMAT}, "
-                    f"not {fields.get('format')}"
-                )
-            self.config = msgspec.convert(fields, Config)
-        except msgspec.DecodeError as error:
-            raise InputError(f"{path} is damaged ({error}); restore it or train again") from None
+    def __init__(self, folder: PathLike, config: Config | None = None) -> None:
+        """With a `config` it is a new run, which has written nothing yet."""
+        self.folder, self._is_new = Path(folder), config is not None
+        recover(self.folder)
+        self.config = config or _read_config(self.folder)
 
     @classmethod
     def start(cls, folder: Path, config: Config) -> "Run":
-        for name in (WEIGHTS, METRICS):
-            (folder / name).unlink(missing_ok=True)
-        with atomic_file(folder / CONFIG) as path:
-            path.write_bytes(msgspec.json.format(msgspec.json.encode(config)) + b"\n")
-        return cls(folder)
+        """Earlier weights in the folder stay, with their run, until this one has some to save."""
+        run = cls(folder, config)
+        if not (folder / WEIGHTS).exists():
+            run._write({METRICS: b""})
+        return run
 
     def save(self, arrays: Arrays, progress: Progress, curve: list[Point]) -> None:
-        """The curve goes first, so that a kill leaves it no shorter than the weights need."""
-        with atomic_file(self.folder / METRICS) as path:
-            path.write_bytes(msgspec.json.Encoder().encode_lines(curve))
-        with atomic_file(self.folder / WEIGHTS) as path:
-            path.write_bytes(save(arrays, {"progress": msgspec.json.encode(progress).decode()}))
+        weights = save(arrays, {"progress": msgspec.json.encode(progress).decode()})
+        self._write({METRICS: msgspec.json.Encoder().encode_lines(curve), WEIGHTS: weights})
+
+    def _write(self, files: dict[str, bytes]) -> None:
+        if self._is_new:
+            files[CONFIG] = msgspec.json.format(msgspec.json.encode(self.config)) + b"\n"
+        with atomic_folder(self.folder) as scratch:
+            for name, content in files.items():
+                (scratch / name).write_bytes(content)
+        self._is_new = False
 
     @property
     def has_weights(self) -> bool:
-        return (self.folder / WEIGHTS).is_file()
+        return not self._is_new and (self.folder / WEIGHTS).is_file()
 
     def load(self, prefix: str = "") -> tuple[Arrays, Progress]:
         """The arrays whose names start with `prefix`, without it."""
@@ -134,8 +138,21 @@ class Run:
     def curve(self) -> list[Point]:
         path = self.folder / METRICS
         try:
-            return msgspec.json.Decoder(Point).decode_lines(path.read_bytes())
+            return [] if self._is_new else _CURVE.decode_lines(path.read_bytes())
         except FileNotFoundError:
             return []
         except msgspec.DecodeError as error:
             raise InputError(f"{path} is damaged ({error}); restore it or delete it") from None
+
+
+def _read_config(folder: Path) -> Config:
+    if not (path := folder / CONFIG).is_file():
+        raise InputError(f"{folder} is not a run folder: it has no {CONFIG}")
+    try:
+        fields = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
+        check_format(fields.get("format"), FORMAT)
+        return msgspec.convert(fields, Config)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise InputError(f"{path} is damaged ({error}); restore it or train again") from None

@@ -8,7 +8,7 @@ import msgspec
 
 from duologue.domain.dialogues import Dialogue
 from duologue.domain.jsonl import numbered_lines
-from duologue.errors import InputError, choices
+from duologue.errors import InputError, check_format, choices
 from duologue.files import PathLike, atomic_file
 
 FORMAT = 1
@@ -26,8 +26,7 @@ class Choice(msgspec.Struct, kw_only=True, omit_defaults=True):
     """Such as who chose, and when."""
 
     def __post_init__(self) -> None:
-        if self.format != FORMAT:
-            raise InputError(f"this version of Duologue reads format {FORMAT}, not {self.format}")
+        check_format(self.format, FORMAT)
         self.better = self.better.strip().lower()
         if self.better not in SHARES:
             raise InputError(f"`better` cannot be {self.better!r}; {choices('', SHARES)}")
