@@ -59,7 +59,7 @@ def test_an_interrupted_run_resumes(task, tmp_path, monkeypatch):
         if done > 0.3:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr("duologue.learn.training.CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("duologue.learn.loop.CHECKPOINT_SECONDS", 0)
     options = {"settings": SMALL | {"match_types": True}, **ENDLESS}
     with pytest.raises(KeyboardInterrupt):
         duologue.train("memn2n", task, tmp_path / "run", progress=stop, **options)

@@ -11,6 +11,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -196,18 +197,20 @@ class PlainPlayer:
             domain = replace(domain, services=services, folder=None)
         self._agent, self._domain = agent, domain
         self._turn = UserTurn if is_user else SystemTurn
-        self._instances: dict[tuple[Side, int], Any] = {}
+        self._instances: WeakKeyDictionary[Side, dict[int, Any]] = WeakKeyDictionary()
 
     def reset(self, side: Side, rows: Ints) -> None:
+        instances = self._instances.setdefault(side, {})
         for row in rows.tolist():
-            self._instances.pop((side, row), None)
+            instances.pop(row, None)
 
     def act(self, side: Side, rows: Ints) -> None:
+        instances = self._instances.setdefault(side, {})
         for row in rows.tolist():
             try:
-                if (side, row) not in self._instances:
-                    self._instances[side, row] = self._agent()
-                reply = self._instances[side, row].act(self._turn(side, row, self._domain))
+                if row not in instances:
+                    instances[row] = self._agent()
+                reply = instances[row].act(self._turn(side, row, self._domain))
                 acts: Iterable[Any] = [reply] if isinstance(reply, Act | str) else reply or ()
                 side.say(row, islice(acts, MAX_ACTS + 1))  # a generator may never end
             except (Exception, SystemExit) as error:

@@ -11,6 +11,7 @@ from pkgutil import resolve_name
 from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
+from duologue.agents import remote
 from duologue.domain.acts import Role as Role
 from duologue.errors import InputError, choices
 from duologue.files import PathLike
@@ -54,13 +55,10 @@ AGENTS: dict[Role, dict[str, Entry]] = {
     },
 }
 
-BOTS = ("rasa", "openai", "http", "https")
-"""What the name of a system that runs elsewhere starts with."""
-
 _JOINT = ("independent", "iql", "iterdpl", "wolf-phc", "crl", "madpl")
 _POLICIES = ("ppo", "a2c", "reinforce", "bc", "league", *_JOINT)
 _END_TO_END = ("seq2seq", "word-rl", "larl", "lava")
-_NEURAL_USERS = ("nus", "vhus", "tus", "mlp", "rl-user", "adversary", *_JOINT)
+_NEURAL_USERS = ("nus", "vhus", "tus", "mlp", "rl-user", *_JOINT)
 TRAINED: dict[tuple[str, Role], str] = {
     **{(name, "system"): "systems.policy:load" for name in _POLICIES},
     **{(name, "system"): "systems.values:load" for name in ("dqn", "ddq", "d3q")},
@@ -75,6 +73,7 @@ TRAINED: dict[tuple[str, Role], str] = {
     ("hierarchical", "system"): "systems.options:load",
     **{(name, "user"): "users.counted:load" for name in ("bigram", "graph")},
     **{(name, "user"): "users.neural:load" for name in _NEURAL_USERS},
+    ("adversary", "user"): "users.neural:load_faithful",
     ("centralised", "user"): "meta:load_user",
     ("centralised", "system"): "meta:load_system",
 }
@@ -106,10 +105,8 @@ def load_agent(role: Role, spec: AgentSpec, domain: "Domain", hardware: Hardware
     if isinstance(spec, str) and (entry := AGENTS[role].get(name.lower())):
         player = resolve_name(f"duologue.agents.{entry.target}")(name, arguments)
         return Agent(text, str(entry.version), player)
-    if role == "system" and isinstance(spec, str) and arguments and name.lower() in BOTS:
-        from duologue.agents.remote import load_bot
-
-        return Agent(*load_bot(text, domain))
+    if role == "system" and isinstance(spec, str) and arguments and remote.is_bot(text):
+        return Agent(*remote.load_bot(text, domain))
     if Path(text).is_dir():
         return _load_trained(role, Path(text), domain, hardware)
     file, _, class_name = text.rpartition(":")
@@ -131,9 +128,7 @@ def load_agent(role: Role, spec: AgentSpec, domain: "Domain", hardware: Hardware
 
 def _class_player(role: Role, agent: type, domain: "Domain") -> "Player":
     if role == "system" and hasattr(agent, "reply") and not hasattr(agent, "act"):
-        from duologue.agents.remote import class_player
-
-        return class_player(agent, domain)
+        return remote.class_player(agent, domain)
     from duologue.agents.plain import PlainPlayer
 
     return PlainPlayer(agent, domain, is_user=role == "user")

@@ -31,9 +31,9 @@ class Compiled:
 
     def __call__(self, name: str, arguments: str) -> CompiledPlayer:
         """`arguments` is a preset, settings as KEY=VALUE, or both, separated by commas."""
-        parts, settings = [part for part in arguments.split(",") if part.strip()], self.defaults
+        parts, settings = split_list(arguments), self.defaults
         if parts and "=" not in parts[0] and self.presets:
-            preset = parts.pop(0).strip().lower()
+            preset = parts.pop(0).lower()
             if preset not in self.presets:
                 raise InputError(
                     f"{name} has no persona {preset!r}; {choices(preset, self.presets)}"
@@ -43,6 +43,15 @@ class Compiled:
         for key, value in asdict(with_changes(settings, split_pairs(parts), name)).items():
             record[key] = value
         return CompiledPlayer(self.kernel, record.tobytes())
+
+
+def split_list(text: str) -> list[str]:
+    """The items of a setting that lists several.
+
+    >>> split_list(" hotel, taxi rank,")
+    ['hotel', 'taxi rank']
+    """
+    return [item.strip() for item in text.split(",") if item.strip()]
 
 
 def split_pairs(pairs: Iterable[str]) -> dict[str, str]:

@@ -10,7 +10,8 @@ from duologue.errors import InputError
 from duologue.evaluate.results import Simulation
 from duologue.evaluate.simulation import crossplay
 from duologue.files import PathLike
-from duologue.learn.training import Training, train
+from duologue.learn.results import Training
+from duologue.learn.training import train
 from duologue.runs.folder import Point
 
 DOMAIN = "trips"

@@ -23,7 +23,6 @@ FAILURES, REPORT = "failures.jsonl", "report.html"
 class Settings(joint.Settings):
     warm_start: bool = False
     act_cost: Weight = 0.0
-    user_entropy: Weight = 0.02
 
 
 class Adversary(RLUser):

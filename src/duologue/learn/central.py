@@ -14,7 +14,11 @@ from duologue.learn.joint import Experience, Joint, Settings
 from duologue.learn.learner import Setup
 from duologue.learn.on_policy import generalised_advantages
 from duologue.nn.policies import View
-from duologue.nn.weights import arrays_of, load_arrays, load_optimiser, optimiser_arrays
+from duologue.nn.weights import (
+    Parts,
+    restore,
+    stored,
+)
 from duologue.runs.folder import Arrays, Run
 
 
@@ -34,6 +38,7 @@ class CRL(Joint):
         )
         self.critic = nn.Sequential(*layers).to(setup.device)
         self.optimiser = torch.optim.Adam(self.critic.parameters(), fused=True)
+        self._parts: Parts = {"critic.": self.critic, "optimiser.": self.optimiser}
 
     def prepare(self, experience: Experience, left: float) -> None:
         side = self.sides["user"]
@@ -57,13 +62,11 @@ class CRL(Joint):
         return self.sides[role].improve(experience.decisions(role), self.advantages, None, entropy)
 
     def arrays(self, final: bool) -> Arrays:
-        own = arrays_of(self.critic, "critic.") | optimiser_arrays(self.optimiser, "optimiser.")
-        return super().arrays(final) | ({} if final else own)
+        return super().arrays(final) | ({} if final else stored(self._parts))
 
     def resume(self, run: Run) -> None:
         super().resume(run)
-        load_arrays(self.critic, run.load("critic.")[0], run.folder)
-        load_optimiser(self.optimiser, run.load("optimiser.")[0])
+        restore(run, self._parts)
 
 
 class MADPL(CRL):

@@ -12,7 +12,7 @@ from duologue.agents.users.neural import HINTS
 from duologue.agents.users.tokens import Tokens
 from duologue.engine.records import Ints
 from duologue.learn.learner import Setup
-from duologue.nn.weights import arrays_of, load_arrays
+from duologue.nn.weights import arrays_of, restore
 from duologue.runs.folder import Arrays, Run
 
 ACT_TYPES = 2 * len(t.CHOICES)
@@ -76,4 +76,4 @@ class Styles:
         return arrays_of(self._guesser, "guesser.")
 
     def resume(self, run: Run) -> None:
-        load_arrays(self._guesser, run.load("guesser.")[0], run.folder)
+        restore(run, {"guesser.": self._guesser})

@@ -1,7 +1,7 @@
 """Behaviour cloning: a system learns the moves of people, or of another system."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -9,7 +9,6 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from duologue.agents.registry import Agent
 from duologue.agents.saved import saved_values
 from duologue.agents.systems.policy import PREFIX, load_policy
 from duologue.domain.dialogues import Dialogue, take_as_heard
@@ -18,9 +17,9 @@ from duologue.engine.catalog import Catalog
 from duologue.engine.observing import join, observe, recorded_moves
 from duologue.engine.records import Ints
 from duologue.engine.rehearsal import rehearse
-from duologue.engine.runner import Runner
 from duologue.errors import InputError
 from duologue.learn.learner import Setup
+from duologue.learn.playing import demonstrate
 from duologue.learn.supervised import Schedule, Supervised, turns_of
 from duologue.nn.policies import Policy, Shape, View, make_policy
 from duologue.runs.folder import Run
@@ -71,26 +70,14 @@ class Imitation(Supervised):
             load_policy(init, catalog.domain) if init else make_policy(settings, catalog.domain)
         )
         if setup.system:
-            played = _demonstrate(setup, setup.system, settings.demonstrations)
+            if len(setup.catalogs) > 1:
+                raise InputError("--system is imitated on one domain; name only one")
+            count = settings.demonstrations
+            played = demonstrate(setup.conditions, setup.users, setup.system, count)
+            take_as_heard(played)  # that is what the system chose its moves from
             parts = [(catalog, *hold_out(played))]
         else:
             parts = [(each, *lessons[:2]) for each, lessons in setup.lessons(settings.without)]
         training = [SystemExamples(each, dialogues) for each, dialogues, _ in parts]
         held_out = [SystemExamples(each, dialogues) for each, _, dialogues in parts]
         super().__init__(setup, settings, policy, training, held_out)
-
-
-def _demonstrate(setup: Setup, system: Agent, count: int) -> list[Dialogue]:
-    """Dialogues as the system heard them, since that is what it chose its moves from."""
-    if len(setup.catalogs) > 1:
-        raise InputError("--system is imitated on one domain; name only one")
-    dialogues: list[Dialogue] = []
-    for number, user in enumerate(setup.users):
-        conditions = replace(setup.conditions, seed=setup.conditions.seed + number)
-        share = -(-count // len(setup.users))
-        for played in Runner(conditions, user.player, system.player, share, 1, True):
-            if played.errors:
-                raise InputError(f"a demonstration failed: {played.errors[min(played.errors)]}")
-            dialogues += played
-    take_as_heard(dialogues)
-    return dialogues

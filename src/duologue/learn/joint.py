@@ -81,7 +81,9 @@ class Joint(Learner):
             shapes |= {"user_network": name, "user_width": shape.width, "user_layers": shape.layers}
         return shapes
 
-    def __init__(self, setup: Setup, settings: Settings, init: Run | None) -> None:
+    def __init__(
+        self, setup: Setup, settings: Settings, init: Run | None, *, watched: bool = True
+    ) -> None:
         self.setup, self.settings, domain = setup, settings, setup.only_domain()
         if "system" in self.roles:
             setup.refuse_system()
@@ -107,7 +109,7 @@ class Joint(Learner):
             setup.conditions, settings.dialogues, setup.start, self.opponent(), self.faithful
         )
         self.styles = Styles(settings.styles, settings.dialogues, setup)
-        self.watch, self.experience = Watch(setup, self.corpus), Experience()
+        self.watch, self.experience = Watch(setup, self.corpus) if watched else None, Experience()
 
     def opponent(self) -> Player | None:
         """The system, where it is not one that learns."""
@@ -128,7 +130,7 @@ class Joint(Learner):
         self.cold = []
         for side in self.sides.values():
             side.begin_step(left)
-        if self.watch.is_due(done):
+        if self.watch and self.watch.is_due(done):
             checks = self.watch.check(self.players())
         if last:
             self.prepare(last, left)
@@ -142,9 +144,8 @@ class Joint(Learner):
 
         of_system, of_user = side_by_side(play_and_learn, lambda: learn("user"), self.setup.threads)
         step = self.game.dialogues.take_tally()
-        step.diagnostics = (
-            of_system | of_user | checks | self.styles.learn() | self.watch.language()
-        )
+        language = self.watch.language() if self.watch else {}
+        step.diagnostics = of_system | of_user | checks | self.styles.learn() | language
         return step
 
     def entropy_weight(self, role: Role, left: float) -> float:
@@ -164,14 +165,16 @@ class Joint(Learner):
         game.speak(inputs.padded(decisions["user"].moves[0]).numpy(force=True))
         said = {"user": np.count_nonzero(game.spoken, 1), "system": np.zeros(len(state))}
         bonus = self.styles.reward(view, game.spoken, leaving) * self.settings.style_reward
-        self.watch.note_user(view, game.spoken, leaving)
+        if self.watch:
+            self.watch.note_user(view, game.spoken, leaving)
         if "system" in self.sides:
             seen = self.hinted(View.of(game.system_view(), device), state)
             decisions["system"] = self.sides["system"].decide(seen, no_insights)
             main, moves = (each.numpy(force=True) for each in decisions["system"].moves)
             game.reply(main, moves)
             said["system"] = np.count_nonzero(moves, 1)
-            self.watch.note_system(main, moves)
+            if self.watch:
+                self.watch.note_system(main, moves)
         given = game.end_turn()
         rewards = self.rewards(given, left)
         rewards["user"] = rewards["user"] + bonus

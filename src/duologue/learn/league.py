@@ -16,7 +16,7 @@ from duologue.learn import ppo
 from duologue.learn.adversary import Adversary
 from duologue.learn.independent import RLUser
 from duologue.learn.learner import Setup, Step
-from duologue.nn.weights import arrays_of, load_arrays
+from duologue.nn.weights import arrays_of, restore
 from duologue.runs.folder import Arrays, Run
 
 PERSONAS = ("agenda:mixed",)
@@ -37,7 +37,7 @@ class League(ppo.PPO):
     """
 
     defaults: ClassVar[Settings] = Settings()
-    seconds = 120.0
+    seconds, changes_in_words = 120.0, {}
 
     def __init__(self, setup: Setup, settings: Settings, init: Run | None) -> None:
         super().__init__(setup, settings, init)
@@ -45,8 +45,9 @@ class League(ppo.PPO):
         self.hardware = Hardware(str(setup.device))
         policy: Any = self.system.actor.policy
         opposed = replace(setup, system=Agent("league", "", PolicyPlayer(policy, self.hardware)))
+        rows = settings.dialogues // 2 + 1
         self.rivals = [
-            kind(opposed, replace(kind.defaults, dialogues=settings.dialogues // 2 + 1), None)
+            kind(opposed, replace(kind.defaults, dialogues=rows), None, watched=False)
             for kind in (RLUser, Adversary)
         ]
         domain = setup.only_domain()
@@ -98,5 +99,5 @@ class League(ppo.PPO):
         while len(self.past) + len(self.rivals) < count:
             self.recruit()
         for index, network in enumerate([*self.past, *self.rival_networks()]):
-            load_arrays(network, run.load(f"population.{index}.")[0], run.folder)
+            restore(run, {f"population.{index}.": network})
         self.convene()

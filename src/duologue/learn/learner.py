@@ -1,13 +1,14 @@
 """What `train` gives a method, and what it needs from one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from pydantic import Field
 
-from duologue.agents.registry import Agent, Role
+from duologue.agents.registry import Agent, Hardware, Role
+from duologue.agents.settings import split_list
 from duologue.domain.schema import Domain
 from duologue.domain.splits import Lessons, lessons
 from duologue.engine.arena import Conditions
@@ -48,6 +49,10 @@ class Setup:
     """Which recorded dialogues the learner has read."""
 
     @property
+    def hardware(self) -> Hardware:
+        return Hardware(str(self.device), self.threads)
+
+    @property
     def judged(self) -> bool:
         """Whether the judge is part of the reward. If not, no verdict may steer the learner."""
         conditions = self.conditions
@@ -64,13 +69,17 @@ class Setup:
                 f"{self.method} trains a system and takes no --system; --init gives a warm start"
             )
 
-    def lessons(self, without: str) -> Iterator[tuple[Catalog, Lessons]]:
-        """Each domain's dialogues, but for those that touch the services listed in `without`."""
+    def left_out(self, without: str) -> list[str]:
+        """The services that the setting `without` lists."""
         known = [name for catalog in self.catalogs for name in catalog.domain.services]
-        services = [name.strip() for name in without.split(",") if name.strip()]
-        for name in services:
+        for name in (services := split_list(without)):
             if name not in known:
                 raise InputError(f"without: there is no service {name!r}; {choices(name, known)}")
+        return services
+
+    def lessons(self, without: str) -> Iterator[tuple[Catalog, Lessons]]:
+        """Each domain's dialogues, but for those that touch the services listed in `without`."""
+        services = self.left_out(without)
         for catalog in self.catalogs:
             found = lessons(catalog.domain, services)
             self.sources.append(f"{found.source} ({len(found.training):,} dialogues)")
@@ -109,11 +118,8 @@ class Learner:
     """How long it trains unless told."""
     evaluation_dialogues: ClassVar[int] = 2000
     """How many the finished model plays."""
-
-    @classmethod
-    def defaults_in_words(cls) -> Any:
-        """For a run in words, where a turn costs far more."""
-        return cls.defaults
+    changes_in_words: ClassVar[Mapping[str, Any]] = {}
+    """To its defaults, for a run in words, where a turn costs far more."""
 
     @classmethod
     def inherited(cls, run: Run) -> dict[str, Any]:

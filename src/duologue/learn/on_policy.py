@@ -13,7 +13,11 @@ from duologue.agents.settings import Chance
 from duologue.learn.learner import Positive, Setup, Weight
 from duologue.learn.supervised import descend
 from duologue.nn.choices import Choices, Moves
-from duologue.nn.weights import arrays_of, load_arrays, load_optimiser, optimiser_arrays
+from duologue.nn.weights import (
+    Parts,
+    restore,
+    stored,
+)
 from duologue.runs.folder import Arrays, Run
 
 
@@ -141,22 +145,19 @@ class Trainee:
         descend(self.optimiser, loss)
 
     def kept(self) -> dict[str, nn.Module]:
-        """What a checkpoint holds besides the policy."""
+        """What a checkpoint holds besides the policy and the optimiser."""
         return {"critic": self.networks.critic, "anchor": self.anchor}
 
+    def _parts(self, final: bool) -> Parts:
+        others: Parts = {} if final else {"optimiser": self.optimiser, **self.kept()}
+        named = {f"{self.name}_{name}.": part for name, part in others.items()}
+        return {f"{self.name}.": self.networks.policy, **named}
+
     def arrays(self, final: bool) -> Arrays:
-        arrays = arrays_of(self.networks.policy, f"{self.name}.")
-        if not final:
-            arrays |= optimiser_arrays(self.optimiser, f"{self.name}_optimiser.")
-            for part, module in self.kept().items():
-                arrays |= arrays_of(module, f"{self.name}_{part}.")
-        return arrays
+        return stored(self._parts(final))
 
     def resume(self, run: Run) -> None:
-        load_arrays(self.networks.policy, run.load(f"{self.name}.")[0], run.folder)
-        load_optimiser(self.optimiser, run.load(f"{self.name}_optimiser.")[0])
-        for part, module in self.kept().items():
-            load_arrays(module, run.load(f"{self.name}_{part}.")[0], run.folder)
+        restore(run, self._parts(False))
 
 
 def generalised_advantages(

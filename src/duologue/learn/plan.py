@@ -166,7 +166,7 @@ def _settings(
 ) -> Any:
     """A warm start brings its network's shape with it."""
     shape = kind.inherited(start) if start else {}
-    defaults = kind.defaults_in_words() if worded else kind.defaults
+    defaults = with_changes(kind.defaults, kind.changes_in_words if worded else {}, method)
     chosen = with_changes(defaults, {**shape, **changes}, method)
     for name, value in shape.items():
         if getattr(chosen, name) != value:

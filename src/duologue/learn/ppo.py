@@ -1,5 +1,6 @@
 """Proximal policy optimisation (Schulman et al. 2017) of a system, and its forerunners."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 
@@ -33,11 +34,8 @@ class PPO(Learner):
     """Each step learns from the last rollout while it plays the next."""
 
     defaults: ClassVar[Settings] = Settings()
-
-    @classmethod
-    def defaults_in_words(cls) -> Settings:
-        """Smaller rollouts learn more from each turn."""
-        return replace(cls.defaults, dialogues=128, horizon=8) if cls is PPO else cls.defaults
+    changes_in_words: ClassVar[Mapping[str, Any]] = {"dialogues": 128, "horizon": 8}
+    """Smaller rollouts learn more from each turn."""
 
     @classmethod
     def inherited(cls, run: Run) -> dict[str, Any]:
@@ -109,6 +107,7 @@ class Reinforce(PPO):
     """Williams 1992: the returns of finished dialogues, less their mean, and no critic."""
 
     defaults = replace(_PLAIN, horizon=24, gae_lambda=1.0, discount=0.9, learning_rate=1e-3)
+    changes_in_words = {}  # a dialogue must end within a rollout to count
 
     def estimate(self, decisions: list[Decision], rewards: np.ndarray, ends: np.ndarray) -> Rollout:
         nothing = np.zeros((len(decisions), ends.shape[1]), np.float32)

@@ -14,7 +14,6 @@ from duologue.agents.retrieval.coding import UNLISTED, Codebook, Coded, Repertoi
 from duologue.agents.retrieval.model import PREFIX, Retriever, Shape, load_codebook
 from duologue.agents.retrieval.stories import SILENCE, Question, Story, candidate
 from duologue.agents.saved import saved_settings
-from duologue.agents.settings import Chance
 from duologue.domain.dialogues import Dialogue
 from duologue.domain.replies import CANDIDATES, FACTS, KNOWLEDGE, listed, typed_values
 from duologue.domain.schema import Domain
@@ -23,10 +22,10 @@ from duologue.engine.records import Ints
 from duologue.errors import InputError
 from duologue.evaluate.accuracy import accuracy, stories_of
 from duologue.learn.end_to_end.material import worded_lessons
-from duologue.learn.learner import Positive, Setup, Step, Weight
+from duologue.learn.learner import Positive, Setup, Step
 from duologue.learn.supervised import Schedule, WordSupervised, turns_of
 from duologue.nn.sequences.words import Vocabulary
-from duologue.nn.weights import load_arrays
+from duologue.nn.weights import restore
 from duologue.runs.folder import Arrays, Run
 
 _MOST_WORDS, _MOST_EXPERTS = 20_000, 16
@@ -36,8 +35,6 @@ _MOST_WORDS, _MOST_EXPERTS = 20_000, 16
 class Settings(Shape, Schedule):
     epochs: Positive = 20
     learning_rate: Positive = 0.01
-    weight_decay: Weight = 0.05
-    dropout: Chance = 0.1
     candidates: Annotated[int, Field(ge=1, le=100_000)] = 5000
     """It picks from so many of the commonest replies, and from those in `candidates.txt`."""
     demonstrations: Annotated[int, Field(ge=2)] = 2000
@@ -82,7 +79,7 @@ class MemN2N(WordSupervised):
         if init:
             if (taught.answers == UNLISTED).all():
                 raise InputError(f"{init.folder} has none of these replies; leave out --init")
-            load_arrays(self._retriever, init.load(PREFIX)[0], init.folder)
+            restore(init, {PREFIX: self._retriever})
         held_out = _Marked(book, stories_of(domain, self._held_out, settings.match_types))
         super().__init__(setup, settings, self._retriever, [taught], [held_out], book.vocabulary)
 

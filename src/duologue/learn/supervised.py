@@ -16,7 +16,13 @@ from duologue.errors import InputError
 from duologue.learn.learner import Learner, Positive, Setup, Step, Weight
 from duologue.nn.sequences.batches import one_pass
 from duologue.nn.sequences.words import Vocabulary
-from duologue.nn.weights import arrays_of, load_arrays, load_optimiser, optimiser_arrays
+from duologue.nn.weights import (
+    Parts,
+    arrays_of,
+    load_arrays,
+    restore,
+    stored,
+)
 from duologue.runs.folder import Arrays, Run
 
 
@@ -138,15 +144,17 @@ class Supervised(Learner):
         if final:
             self.check()
             return self.best
-        progress = {"best_loss": np.array([self.best_loss])} | arrays_of(self.network, "latest.")
-        return self.best | progress | optimiser_arrays(self.optimiser, "optimiser.")
+        return self.best | {"best_loss": np.array([self.best_loss])} | stored(self._latest)
 
     def resume(self, run: Run) -> None:
         arrays = run.load()[0]
         self.best = {name: arrays[name] for name in self.best}
         self.best_loss = float(arrays["best_loss"][0])
-        load_arrays(self.network, run.load("latest.")[0], run.folder)
-        load_optimiser(self.optimiser, run.load("optimiser.")[0])
+        restore(run, self._latest)
+
+    @property
+    def _latest(self) -> Parts:
+        return {"latest.": self.network, "optimiser.": self.optimiser}
 
 
 class WordSupervised(Supervised):

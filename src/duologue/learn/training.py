@@ -1,12 +1,8 @@
 """Running any method within a budget, into a run folder that survives interruption."""
 
-import signal
-import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from time import perf_counter
 from typing import Any
 
 import torch
@@ -21,55 +17,15 @@ from duologue.engine.runner import thread_count
 from duologue.errors import InputError
 from duologue.evaluate.results import Simulation
 from duologue.evaluate.simulation import crossplay
-from duologue.evaluate.tally import mean_return
 from duologue.files import PathLike, check_free_folder, free_outputs
 from duologue.language.channel import open_channel
-from duologue.learn.learner import Learner, Rewarded, Setup, Step
+from duologue.learn.learner import Rewarded, Setup
+from duologue.learn.loop import run_steps
 from duologue.learn.plan import Plan, plan_run
+from duologue.learn.results import Training, stages_of
 from duologue.learn.rewards.mixture import Mixture
 from duologue.nn.hardware import find_device, using_threads
 from duologue.runs.folder import CONFIG, Point, Progress, Run
-
-CURVE_POINTS = 100
-CHECKPOINT_SECONDS = 5.0
-
-
-@dataclass(frozen=True, kw_only=True)
-class Stage:
-    """What the learner was paid at one point of its training, and how it truly did."""
-
-    success: float
-    rewards: dict[str, float]
-    """The mean return under each part."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Training:
-    method: str
-    domain: str
-    data: list[str]
-    """Which recorded dialogues it learnt from."""
-    out: str
-    turns: int
-    dialogues: int
-    seconds: float
-    turns_per_second: float
-    """With the updates, and without loading or the final evaluation."""
-    resumed: bool
-    finished: bool
-    """False after Ctrl-C. The same call then resumes the run."""
-    evaluation: Simulation | None
-    """The result on goals that training never draws. A pair plays with itself."""
-    measures: dict[str, float]
-    """The method's own figures on held-out data, such as a perplexity."""
-    diagnostics: dict[str, float]
-    """The last value of each figure that the method tracks."""
-    stages: dict[str, Stage]
-    """With `--reward`: the `start`, `middle` and `end` of training."""
-    deployable: bool
-    """False if its sides can play only with each other."""
-    files: list[str]
-    """What the method has written besides the run."""
 
 
 def train(
@@ -167,31 +123,13 @@ def train(
             reward.resume(run)
         config.data = setup.sources
         run = run or Run.start(out, config)
-        _learn(learner, reward, run, state, progress)
+        run_steps(learner, reward, run, state, progress)
         measures = learner.measure() if state.finished and evaluate else {}
         files = learner.write(out) if state.finished else []
     evaluation = None
     if state.finished and kind.roles and plan.domains[0].services and (evaluate or report):
-        tried_users: list[AgentSpec] = [out if "user" in kind.roles else users[0]]
-        tried_systems: list[AgentSpec] = [out if "system" in kind.roles else system or "rule"]
-        if report and kind.deployable and len(kind.roles) == 2:
-            tried_users, tried_systems = [out, "agenda"], [out, "rule"]
-        cells = crossplay(
-            plan.domains[0],
-            tried_users,
-            tried_systems,
-            kind.evaluation_dialogues,
-            noise=noise,
-            error_mix=config.error_mix,
-            **plan.words,
-            seed=seed,
-            threads=threads,
-            device=device,
-            report=report,
-            examples=True,
-            force=True,  # the name was free when training began
-        ).cells
-        evaluation, files = cells[0], files + learner.conclude(out, cells[0])
+        evaluation = _evaluate(plan, out, users[0], system, hardware, report)
+        files += learner.conclude(out, evaluation)
     curve = run.curve()
     return Training(
         method=config.method,
@@ -207,17 +145,10 @@ def train(
         evaluation=evaluation,
         measures=measures,
         diagnostics={key: x for point in curve for key, x in point.diagnostics.items()},
-        stages=_stages(curve),
+        stages=stages_of(curve),
         deployable=kind.deployable,
         files=[str(file) for file in files],
     )
-
-
-def _stages(curve: list[Point]) -> dict[str, Stage]:
-    paid = [Stage(success=x.success, rewards=x.rewards) for x in curve if x.success is not None]
-    if not (paid := [stage for stage in paid if stage.rewards]):
-        return {}
-    return {"start": paid[0], "middle": paid[len(paid) // 2], "end": paid[-1]}
 
 
 def _find_unfinished(out: Path, plan: Plan, force: bool) -> tuple[Run | None, Progress]:
@@ -225,7 +156,7 @@ def _find_unfinished(out: Path, plan: Plan, force: bool) -> tuple[Run | None, Pr
         check_free_folder(out, force)
         return None, Progress()
     run = Run(out)
-    state = run.load()[1] if run.has_weights else Progress()
+    state = run.progress()
     remedy = "choose another folder, or pass --force to replace it"
     if state.finished:
         raise InputError(f"{out} holds a finished run; {remedy}")
@@ -237,71 +168,32 @@ def _find_unfinished(out: Path, plan: Plan, force: bool) -> tuple[Run | None, Pr
     return (run if run.has_weights else None), state
 
 
-def _learn(
-    learner: Learner,
-    reward: Mixture,
-    run: Run,
-    state: Progress,
-    progress: Callable[[Point, float], None] | None,
-) -> None:
-    budget = run.config
-    curve = [point for point in run.curve() if point.turns <= state.turns]
-
-    step = Step()
-
-    def spent() -> float:
-        share = (
-            state.turns / budget.turns if budget.turns else state.seconds / (budget.seconds or 1)
-        )
-        return max(share, step.done)
-
-    recent, plotted = Step(), spent()
-    started, saved = perf_counter() - state.seconds, state.seconds
-    with _catching_interrupt() as interrupted:
-        while not state.finished and not interrupted.is_set():
-            step = learner.step(spent())
-            recent.add(step)
-            state.turns += step.turns
-            state.dialogues += step.dialogues
-            recent.diagnostics |= reward.learn(spent())
-            state.seconds = perf_counter() - started
-            state.finished = spent() >= 1
-            if state.finished or spent() - plotted >= 1 / CURVE_POINTS:
-                curve.append(_point(state, recent, reward.take_returns()))
-                recent, plotted = Step(), spent()
-                if progress:
-                    progress(curve[-1], min(spent(), 1.0))
-            if state.seconds - saved >= CHECKPOINT_SECONDS and not state.finished:
-                run.save(learner.arrays(False) | reward.arrays(False), state, curve)
-                saved = state.seconds
-        run.save(learner.arrays(state.finished) | reward.arrays(state.finished), state, curve)
-
-
-def _point(state: Progress, recent: Step, rewards: dict[str, float]) -> Point:
-    point = Point(
-        state.seconds, state.turns, state.dialogues, diagnostics=recent.diagnostics, rewards=rewards
-    )
-    if recent.dialogues:
-        point.success = recent.passes / recent.dialogues
-        point.mean_turns = recent.finished_turns / recent.dialogues
-        point.mean_return = mean_return(recent.dialogues, recent.passes, recent.finished_turns)
-    return point
-
-
-@contextmanager
-def _catching_interrupt() -> Iterator[threading.Event]:
-    """The first Ctrl-C lets the step finish, so that the checkpoint is whole. A second one acts."""
-    interrupted = threading.Event()
-    if threading.current_thread() is not threading.main_thread():
-        yield interrupted
-        return
-
-    def note(*_: object) -> None:
-        interrupted.set()
-        signal.signal(signal.SIGINT, before)
-
-    before = signal.signal(signal.SIGINT, note)
-    try:
-        yield interrupted
-    finally:
-        signal.signal(signal.SIGINT, before)
+def _evaluate(
+    plan: Plan,
+    out: Path,
+    user: AgentSpec,
+    system: AgentSpec | None,
+    hardware: Hardware,
+    report: PathLike | None,
+) -> Simulation:
+    """The trained sides play with their first partner, or with each other."""
+    kind, config = plan.kind, plan.config
+    users = [out if "user" in kind.roles else user]
+    systems = [out if "system" in kind.roles else system or "rule"]
+    if report and kind.deployable and len(kind.roles) == 2:
+        users, systems = [out, "agenda"], [out, "rule"]
+    return crossplay(
+        plan.domains[0],
+        users,
+        systems,
+        kind.evaluation_dialogues,
+        noise=config.noise,
+        error_mix=config.error_mix,
+        **plan.words,
+        seed=config.seed,
+        threads=hardware.threads,
+        device=hardware.device,
+        report=report,
+        examples=True,
+        force=True,  # the name was free when training began
+    ).cells[0]

@@ -47,7 +47,7 @@ def _read(
 
 def _saved(setup: Setup, file: str, without: str) -> list[tuple[Catalog, Lessons]]:
     """Where a person gave only words, what was read in them stands for their acts."""
-    left_out = {name.strip() for name in without.split(",")}
+    left_out = set(setup.left_out(without))
     dialogues = [each for each in read_dialogues(file) if each.goal]
     for turn in (turn for each in dialogues for turn in each.turns):
         for side in (turn.user, turn.system):

@@ -1,20 +1,18 @@
 """Watching two learners for a private language."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from duologue.agents.registry import Hardware, Role, load_agent
 from duologue.agents.users.tokens import Tokens
-from duologue.engine.codes import PASS
 from duologue.engine.moves import MAIN_MOVES, SLOT_MOVES
 from duologue.engine.players import Player
 from duologue.engine.records import Ints
-from duologue.engine.runner import Runner
 from duologue.learn.diversity import act_counts
 from duologue.learn.learner import Setup
+from duologue.learn.playing import held_out_success
 from duologue.learn.warm_start import Corpus
 
 _CHECKS, _DIALOGUES = 20, 300
@@ -24,7 +22,7 @@ class Watch:
     """Nothing that it measures feeds back into learning."""
 
     def __init__(self, setup: Setup, corpus: Corpus | None) -> None:
-        self._conditions, self._next = replace(setup.conditions, training=False), 0.0
+        self._conditions, self._next = setup.conditions, 0.0
         domain = setup.only_domain()
         self._agenda = load_agent("user", "agenda", domain, Hardware()).player
         self._rule = load_agent("system", "rule", domain, Hardware()).player
@@ -50,8 +48,7 @@ class Watch:
         return found
 
     def _success(self, user: Player, system: Player) -> float:
-        runner = Runner(self._conditions, user, system, _DIALOGUES, 1, False)
-        return sum(int((played.results["outcome"] == PASS).sum()) for played in runner) / _DIALOGUES
+        return held_out_success(self._conditions, user, system, _DIALOGUES)
 
     def note_user(self, view: Tokens, choices: Ints, leaving: NDArray[np.bool_]) -> None:
         self._turns.append(act_counts(view, choices)[~leaving])
@@ -61,12 +58,8 @@ class Watch:
 
     def language(self) -> dict[str, float]:
         """Of the turns since the last call: their variety, and their distance from people's."""
-        turns, replies, self._turns, self._replies = (
-            np.concatenate(self._turns),
-            self._replies,
-            [],
-            [],
-        )
+        turns, replies = np.concatenate(self._turns), self._replies
+        self._turns, self._replies = [], []
         patterns = np.unique(
             np.minimum(turns, 7) @ 8 ** np.arange(turns.shape[1]), return_counts=True
         )

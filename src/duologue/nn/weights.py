@@ -1,12 +1,35 @@
 """Networks and optimisers as the named arrays that a run folder holds."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 
 import torch
 from torch import nn
 
 from duologue.errors import InputError
-from duologue.runs.folder import Arrays
+from duologue.runs.folder import Arrays, Run
+
+Parts = Mapping[str, nn.Module | torch.optim.Optimizer]
+"""By the prefix of their arrays' names."""
+
+
+def stored(parts: Parts) -> Arrays:
+    arrays: Arrays = {}
+    for prefix, part in parts.items():
+        if isinstance(part, nn.Module):
+            arrays |= arrays_of(part, prefix)
+        else:
+            arrays |= optimiser_arrays(part, prefix)
+    return arrays
+
+
+def restore(run: Run, parts: Parts) -> None:
+    """Load what `stored` gave."""
+    for prefix, part in parts.items():
+        if isinstance(part, nn.Module):
+            load_arrays(part, run.load(prefix)[0], run.folder)
+        else:
+            load_optimiser(part, run.load(prefix)[0])
 
 
 def arrays_of(module: nn.Module, prefix: str) -> Arrays:

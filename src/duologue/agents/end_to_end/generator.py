@@ -21,7 +21,7 @@ from duologue.nn.sequences.batches import Padded, Sequences
 from duologue.nn.sequences.decoder import Given
 from duologue.nn.sequences.search import generate, unsayable
 from duologue.nn.sequences.words import PAD, Vocabulary
-from duologue.nn.weights import arrays_of, load_arrays
+from duologue.nn.weights import arrays_of, restore
 from duologue.runs.folder import Arrays, Run
 from duologue.runs.hardware import Hardware
 
@@ -86,7 +86,7 @@ class Generator:
         )
 
     def load_weights(self, run: Run) -> None:
-        load_arrays(self.network, run.load(_PREFIX)[0], run.folder)
+        restore(run, {_PREFIX: self.network})
 
 
 class Coded:
@@ -108,15 +108,20 @@ class Coded:
         return Turns(words, self._facts.take(turns, self._device).ids)
 
 
-def load_generator(run: Run, desk: Desk, hardware: Hardware, dropout: float = 0.0) -> Generator:
-    shape = saved_settings(LatentShape if "latent" in run.config.settings else Shape, run)
-    vocabulary = Vocabulary.load(run)
-    learnt = {word for word in vocabulary.words if PLACEHOLDER.fullmatch(word)} - {COUNT}
+def check_services(run: Run, vocabulary: Vocabulary, desk: Desk) -> None:
+    """A model that speaks in placeholders must know some of this domain's."""
+    learnt = set(filter(PLACEHOLDER.fullmatch, vocabulary.words)) - {COUNT}
     if learnt and learnt.isdisjoint(desk.placeholders):
         raise InputError(
             f"{run.folder} speaks only of the services of {run.config.domain}; train one on "
             f"{desk.domain.name}"
         )
+
+
+def load_generator(run: Run, desk: Desk, hardware: Hardware, dropout: float = 0.0) -> Generator:
+    shape = saved_settings(LatentShape if "latent" in run.config.settings else Shape, run)
+    vocabulary = Vocabulary.load(run)
+    check_services(run, vocabulary, desk)
     generator = Generator(desk, shape, vocabulary, Vocabulary.load(run, _FACTS), hardware, dropout)
     generator.load_weights(run)
     generator.atlas = Atlas.load(run)

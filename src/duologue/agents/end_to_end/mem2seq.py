@@ -19,7 +19,7 @@ from duologue.nn.pointer import SENTINEL, Memories, MemoryShape, Pointer
 from duologue.nn.sequences.batches import Sequences
 from duologue.nn.sequences.search import unsayable
 from duologue.nn.sequences.words import END, PAD, UNKNOWN, Vocabulary
-from duologue.nn.weights import load_arrays
+from duologue.nn.weights import restore
 from duologue.runs.folder import Run
 from duologue.runs.hardware import Hardware
 
@@ -136,7 +136,7 @@ def load_copier(run: Run, desk: Desk, hardware: Hardware, dropout: float = 0.0) 
         )
     recall = Recall(desk, shape.rows, shape.matching)
     copier = Copier(recall, shape, Vocabulary.load(run), tags, hardware, dropout)
-    load_arrays(copier.network, run.load(PREFIX)[0], run.folder)
+    restore(run, {PREFIX: copier.network})
     return copier
 
 

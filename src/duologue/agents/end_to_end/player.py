@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
+from weakref import WeakKeyDictionary
 
 from duologue.agents.end_to_end.situation import Desk, Notebook, Said, Situation
 from duologue.agents.plain import SystemTurn
@@ -35,9 +36,8 @@ class Model(Protocol):
 class Conversations:
     """The system's notebooks for the rows of one side."""
 
-    def __init__(self, desk: Desk, side: Side) -> None:
-        self._desk, self._side = desk, side
-        self._notebooks: dict[int, Notebook] = {}
+    def __init__(self, desk: Desk, side: Side, notebooks: dict[int, Notebook]) -> None:
+        self._desk, self._side, self._notebooks = desk, side, notebooks
 
     def listen(self, row: int) -> Situation:
         """The built-in tracker takes the place of a corpus's state labels."""
@@ -92,14 +92,13 @@ class EndToEndPlayer:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self._conversations: dict[Side, Conversations] = {}
+        self._notebooks: WeakKeyDictionary[Side, dict[int, Notebook]] = WeakKeyDictionary()
 
     def reset(self, side: Side, rows: Ints) -> None:
-        if side not in self._conversations:
-            self._conversations[side] = Conversations(self.model.desk, side)
+        self._notebooks.setdefault(side, {})
 
     def act(self, side: Side, rows: Ints) -> None:
-        conversations = self._conversations[side]
+        conversations = Conversations(self.model.desk, side, self._notebooks[side])
         replies = self.model.replies([conversations.listen(row) for row in rows.tolist()])
         for row, reply in zip(rows.tolist(), replies, strict=True):
             explanation = {"generated": " ".join(reply.words)} | reply.explanation

@@ -25,7 +25,7 @@ from duologue.nn.sequences.decoder import Given
 from duologue.nn.sequences.search import unsayable
 from duologue.nn.sequences.words import Vocabulary
 from duologue.nn.trackers import POINTER_BINS, SUMMARY, Summaries, Wen, WenShape
-from duologue.nn.weights import arrays_of, load_arrays
+from duologue.nn.weights import arrays_of, restore
 from duologue.runs.folder import Arrays, Run
 from duologue.runs.hardware import Hardware
 
@@ -188,7 +188,7 @@ def load_modular(run: Run, desk: Desk, hardware: Hardware, dropout: float = 0.0)
     spellings = msgspec.json.decode(run.load(_SPELLINGS)[0][""].tobytes(), type=Spellings)
     shape, mentions = saved_settings(WenShape, run), Mentions(desk, spellings)
     model = Modular(desk, shape, Vocabulary.load(run), mentions, hardware, dropout)
-    load_arrays(model.network, run.load(PREFIX)[0], run.folder)
+    restore(run, {PREFIX: model.network})
     return model
 
 

@@ -18,7 +18,7 @@ from duologue.nn.hardware import find_device
 from duologue.nn.retrieval import Ranker
 from duologue.nn.sequences.batches import Padded
 from duologue.nn.sequences.words import Vocabulary
-from duologue.nn.weights import load_arrays
+from duologue.nn.weights import restore
 from duologue.runs.folder import Arrays, Run
 from duologue.runs.hardware import Hardware
 
@@ -110,5 +110,5 @@ def load_codebook(run: Run) -> Codebook:
 
 def load_retriever(run: Run, hardware: Hardware) -> Retriever:
     retriever = Retriever(load_codebook(run), saved_settings(Shape, run))
-    load_arrays(retriever, run.load(PREFIX)[0], run.folder)
+    restore(run, {PREFIX: retriever})
     return retriever.to_device(find_device(hardware.device))

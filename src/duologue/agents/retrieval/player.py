@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from duologue.agents.end_to_end.generator import check_services
 from duologue.agents.end_to_end.player import EndToEndPlayer, Reply
 from duologue.agents.end_to_end.situation import Desk, Situation
 from duologue.agents.retrieval.model import Retriever, load_retriever
@@ -9,7 +10,7 @@ from duologue.agents.retrieval.stories import Narrator, candidate, chat_story
 from duologue.domain.schema import Domain
 from duologue.engine.catalog import Catalog
 from duologue.errors import InputError
-from duologue.language.delexical import COUNT, PLACEHOLDER, words
+from duologue.language.delexical import words
 from duologue.runs.folder import Run
 from duologue.runs.hardware import Hardware
 
@@ -35,12 +36,7 @@ def load(run: Run, domain: Domain, hardware: Hardware) -> EndToEndPlayer:
             f"{run.folder} learnt from {run.config.domain}, which has no services; chat with it "
             f"without --domain, or train one on {domain.name}"
         )
-    learnt = set(filter(PLACEHOLDER.fullmatch, retriever.book.vocabulary.words)) - {COUNT}
-    if learnt and learnt.isdisjoint(desk.placeholders):
-        raise InputError(
-            f"{run.folder} speaks only of the services of {run.config.domain}; train one on "
-            f"{domain.name}"
-        )
+    check_services(run, retriever.book.vocabulary, desk)
     return EndToEndPlayer(RetrievingModel(retriever, desk))
 
 

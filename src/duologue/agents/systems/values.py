@@ -10,7 +10,7 @@ from duologue.engine.players import Side
 from duologue.engine.records import Ints
 from duologue.nn.hardware import find_device, using_threads
 from duologue.nn.values import Layout, QNetwork, Shape
-from duologue.nn.weights import load_arrays
+from duologue.nn.weights import restore
 from duologue.runs.folder import Run
 
 
@@ -32,7 +32,7 @@ class ValuePlayer:
 def load_network(run: Run, prefix: str, layout: Layout, hardware: Hardware) -> QNetwork:
     check_features(run)
     network = QNetwork(saved_settings(Shape, run), layout)
-    load_arrays(network, run.load(prefix)[0], run.folder)
+    restore(run, {prefix: network})
     return network.to(find_device(hardware.device))
 
 

@@ -1,7 +1,7 @@
 """What the neural users share: their inputs as tensors, and running them as a user."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pkgutil import resolve_name
 from typing import Annotated, Literal
 
@@ -18,7 +18,7 @@ from duologue.domain.schema import Domain
 from duologue.engine.records import Ints
 from duologue.nn.choices import Choices
 from duologue.nn.hardware import find_device, spread, using_threads
-from duologue.nn.weights import load_arrays
+from duologue.nn.weights import restore
 from duologue.runs.folder import Run
 
 NETWORKS = {"nus": "nus:NUS", "vhus": "vhus:VHUS", "tus": "tus:TUS", "mlp": "mlp:MLP"}
@@ -189,7 +189,7 @@ def network_of(run: Run) -> tuple[str, Shape]:
 def load_network(run: Run, dropout: float = 0.0) -> UserNetwork:
     check_version(run)
     network = make_network(*network_of(run), dropout)
-    load_arrays(network, run.load(PREFIX)[0], run.folder)
+    restore(run, {PREFIX: network})
     return network
 
 
@@ -197,6 +197,9 @@ def load_model(run: Run, hardware: Hardware) -> NeuralModel:
     return NeuralModel(load_network(run), saved_settings(Manner, run).temperature, hardware)
 
 
-def load(run: Run, domain: Domain, hardware: Hardware) -> LearnedUser:
-    styles, faithful = run.config.settings.get("styles", 0), run.config.method == "adversary"
+def load(run: Run, domain: Domain, hardware: Hardware, faithful: bool = False) -> LearnedUser:
+    styles = run.config.settings.get("styles", 0)
     return LearnedUser(load_model(run, hardware), styles=styles, faithful=faithful)
+
+
+load_faithful = partial(load, faithful=True)

@@ -12,7 +12,7 @@ from duologue.agents.users.neural import NeuralModel, Shape
 from duologue.domain.schema import Domain
 from duologue.engine.judge import FAIL_REWARD, PASS_REWARD, TURN_REWARD
 from duologue.engine.records import Ints
-from duologue.nn.weights import load_arrays
+from duologue.nn.weights import restore
 from duologue.runs.folder import Run
 
 SITUATION = LAYOUT.whole + LAYOUT.actions + LAYOUT.item_actions + LAYOUT.item
@@ -73,5 +73,6 @@ def situations(states: np.ndarray, actions: Ints) -> np.ndarray:
 
 def load(run: Run, domain: Domain, hardware: Hardware) -> LearnedUser:
     check_version(run)
-    load_arrays(model := WorldModel(), run.load(PREFIX)[0], run.folder)
+    model = WorldModel()
+    restore(run, {PREFIX: model})
     return LearnedUser(NeuralModel(model.speaker, 1.0, hardware), mindful=False)

@@ -11,7 +11,7 @@ from duologue.cli.views.scores import score_blocks
 from duologue.evaluate.report import wording
 
 if TYPE_CHECKING:
-    from duologue.learn.training import Training
+    from duologue.learn.results import Training
 
 
 @shows("Training")

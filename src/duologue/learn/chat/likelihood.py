@@ -44,7 +44,7 @@ class Settings(Shape, Schedule):
 def read_lessons(setup: Setup, without: str = "") -> list[ChatLessons]:
     if setup.system:
         raise InputError(f"{setup.method} takes no --system; --init gives a warm start")
-    services = [name.strip() for name in without.split(",") if name.strip()]
+    services = setup.left_out(without)
     lessons = [chat_lessons(catalog.domain, services) for catalog in setup.catalogs]
     setup.sources.extend(each.source for each in lessons)
     return lessons

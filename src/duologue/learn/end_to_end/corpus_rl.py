@@ -30,7 +30,7 @@ from duologue.learn.supervised import descend, turns_of
 from duologue.nn.responders import Latent, Turns
 from duologue.nn.sequences.batches import Padded
 from duologue.nn.sequences.reinforce import against_siblings, policy_gradient_loss
-from duologue.nn.weights import arrays_of, load_optimiser, optimiser_arrays
+from duologue.nn.weights import arrays_of, restore, stored
 from duologue.runs.folder import Arrays, Run
 
 _CHECKS = 10
@@ -159,10 +159,10 @@ class CorpusRL:
             self.check()
             return self.best
         progress = {"record": np.array([self.best_success])}
-        return self.best | progress | optimiser_arrays(self.optimiser, "optimiser.")
+        return self.best | progress | stored({"optimiser.": self.optimiser})
 
     def resume(self, run: Run) -> None:
         arrays = run.load()[0]
         self.best = {name: arrays[name] for name in self.best}
         self.best_success = float(arrays["record"][0])
-        load_optimiser(self.optimiser, run.load("optimiser.")[0])
+        restore(run, {"optimiser.": self.optimiser})

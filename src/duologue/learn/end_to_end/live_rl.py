@@ -80,7 +80,7 @@ class LiveRL:
             in_words(setup), users, Absent(), tuning.live_dialogues, setup.start
         )
         sides = [arena.systems for arena in self.dialogues.arenas]
-        talks = [(Conversations(generator.desk, side), len(side.status)) for side in sides]
+        talks = [(Conversations(generator.desk, side, {}), len(side.status)) for side in sides]
         self.seats = [(each, row) for each, rows in talks for row in range(rows)]
         self.view = self._listen()
 

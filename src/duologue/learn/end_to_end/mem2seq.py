@@ -19,7 +19,7 @@ from duologue.domain.acts import Intent
 from duologue.domain.dialogues import Dialogue
 from duologue.engine.records import Ints
 from duologue.evaluate.corpus.scoring import held_out_measures
-from duologue.learn.end_to_end.material import hardware_of, worded_lessons
+from duologue.learn.end_to_end.material import worded_lessons
 from duologue.learn.end_to_end.methods import Settings
 from duologue.learn.learner import Positive, Setup
 from duologue.learn.supervised import WordSupervised, turns_of
@@ -68,7 +68,7 @@ class Mem2Seq(WordSupervised):
         return saved_values(MemoryShape, run)
 
     def __init__(self, setup: Setup, settings: MemorySettings, init: Run | None) -> None:
-        desk, hardware = Desk(setup.catalogs[0]), hardware_of(setup)
+        desk, hardware = Desk(setup.catalogs[0]), setup.hardware
         self.lessons = worded_lessons(
             setup, settings.without, settings.demonstrations, settings.abusive, with_values=True
         )

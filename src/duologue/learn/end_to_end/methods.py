@@ -21,7 +21,7 @@ from duologue.learn.end_to_end import likelihood
 from duologue.learn.end_to_end.corpus_rl import CorpusRL, CorpusTuning
 from duologue.learn.end_to_end.likelihood import Bound, Corpus, Likelihood
 from duologue.learn.end_to_end.live_rl import LiveRL, LiveTuning
-from duologue.learn.end_to_end.material import hardware_of, worded_lessons
+from duologue.learn.end_to_end.material import worded_lessons
 from duologue.learn.end_to_end.stages import Stage, Stages
 from duologue.learn.end_to_end.survey import survey
 from duologue.learn.learner import Learner, Positive, Setup, Step, Weight
@@ -84,7 +84,7 @@ class Seq2Seq(Learner):
         )
         self.size = sum(len(dialogue.turns) for dialogue in self.lessons.training)
         if init:
-            self.generator = load_generator(init, self.desk, hardware_of(setup), settings.dropout)
+            self.generator = load_generator(init, self.desk, setup.hardware, settings.dropout)
             self.generator.atlas = None
         else:
             turns = (example for dialogue in self.examples for example in dialogue)
@@ -92,7 +92,7 @@ class Seq2Seq(Learner):
             words = Vocabulary.counted(said, settings.vocabulary)
             known = Vocabulary(possible_facts(self.desk.domain))
             self.generator = Generator(
-                self.desk, settings, words, known, hardware_of(setup), settings.dropout
+                self.desk, settings, words, known, setup.hardware, settings.dropout
             )
         rewarded = self.rewarded()
         stages = rewarded if init and rewarded else [*self.supervised(), *rewarded]

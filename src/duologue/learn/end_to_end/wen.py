@@ -29,7 +29,7 @@ from duologue.errors import InputError
 from duologue.evaluate.corpus.scoring import held_out_measures
 from duologue.language.delexical import Delexicaliser, State
 from duologue.learn.end_to_end.likelihood import Likelihood
-from duologue.learn.end_to_end.material import hardware_of, worded_lessons
+from duologue.learn.end_to_end.material import worded_lessons
 from duologue.learn.end_to_end.methods import Settings
 from duologue.learn.end_to_end.spellings import near_spellings, spellings
 from duologue.learn.end_to_end.stages import Stage, Stages
@@ -39,7 +39,7 @@ from duologue.nn import trackers
 from duologue.nn.sequences.batches import Sequences
 from duologue.nn.sequences.words import Vocabulary
 from duologue.nn.trackers import KEEP, MENTION, MOST_MENTIONS, WenShape
-from duologue.nn.weights import load_arrays
+from duologue.nn.weights import restore
 from duologue.runs.folder import Arrays, Run
 
 Dialogues = Sequence[Sequence[Example]]
@@ -120,7 +120,7 @@ class Wen(Learner):
         return {name: shape[name] for name in ("width", "embedding", "tracker_width")}
 
     def __init__(self, setup: Setup, settings: WenSettings, init: Run | None) -> None:
-        desk, hardware, self.settings = Desk(setup.catalogs[0]), hardware_of(setup), settings
+        desk, hardware, self.settings = Desk(setup.catalogs[0]), setup.hardware, settings
         if not desk.placeholders:
             raise InputError(f"{desk.domain.name} has no slots for wen to track; try seq2seq")
         self.lessons = worded_lessons(
@@ -162,7 +162,7 @@ class Wen(Learner):
         return self.model.arrays() | ({} if final else self.stages.arrays())
 
     def resume(self, run: Run) -> None:
-        load_arrays(self.model.network, run.load(PREFIX)[0], run.folder)
+        restore(run, {PREFIX: self.model.network})
         self.stages.resume(run)
 
     def measure(self) -> dict[str, float]:

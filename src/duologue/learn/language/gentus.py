@@ -19,7 +19,6 @@ from duologue.domain.acts import Intent
 from duologue.engine.records import Ints
 from duologue.errors import InputError
 from duologue.language.delexical import joined, words
-from duologue.learn.end_to_end.material import hardware_of
 from duologue.learn.language.spoken_turns import SpokenTurn, spoken_turns
 from duologue.learn.learner import Positive, Setup, Weight
 from duologue.learn.supervised import Schedule, Supervised
@@ -79,7 +78,7 @@ class GenTUS(Supervised):
     def __init__(self, setup: Setup, settings: Settings, init: Run | None) -> None:
         corpora, seed = list(setup.lessons(settings.without)), setup.conditions.seed
         author = gentus.GenTUSAuthor(
-            settings, settings, corpora[0][0].domain, hardware_of(setup), settings.dropout
+            settings, settings, corpora[0][0].domain, setup.hardware, settings.dropout
         )
         if init:
             check_version(init)

@@ -13,18 +13,17 @@ import torch
 from pydantic import Field
 
 from duologue.agents.pipeline import PipelinePlayer
-from duologue.engine.codes import PASS
-from duologue.engine.runner import Runner
 from duologue.errors import InputError
 from duologue.language import neural_writer
 from duologue.language.channel import Channel
 from duologue.language.context import Context
 from duologue.language.reading import trained
 from duologue.learn import ppo
-from duologue.learn.end_to_end.material import hardware_of, in_words
+from duologue.learn.end_to_end.material import in_words
 from duologue.learn.language.explorers import Explorer, ExploringReader, ExploringWriter
 from duologue.learn.learner import Positive, Setup, Step, Weight
 from duologue.learn.on_policy import Decision
+from duologue.learn.playing import held_out_success
 from duologue.learn.supervised import descend
 from duologue.nn.policies import Policy
 from duologue.nn.weights import arrays_of, load_arrays, load_optimiser, optimiser_arrays
@@ -66,10 +65,10 @@ class Part:
 
 class Pipeline(ppo.PPO):
     defaults: ClassVar[Settings] = Settings()
-    seconds, evaluation_dialogues = 240.0, 1000
+    seconds, evaluation_dialogues, changes_in_words = 240.0, 1000, {}
 
     def __init__(self, setup: Setup, settings: Settings, init: Run | None) -> None:
-        domain, hardware = setup.only_domain(), hardware_of(setup)
+        domain, hardware = setup.only_domain(), setup.hardware
         seed = (setup.conditions.seed + setup.start) % (1 << 62)
         nlu, nlg = (_start(name, getattr(settings, name), init) for name in ("nlu", "nlg"))
         reader = trained.load(nlu, domain, hardware)
@@ -122,14 +121,9 @@ class Pipeline(ppo.PPO):
     def measure(self) -> dict[str, float]:
         """The three parts as they started, on the goals of the final evaluation."""
         setup, (reader, writer) = self.setup, self.first
-        system = PipelinePlayer(
-            reader, cast(Policy, self.system.anchor), writer, hardware_of(setup)
-        )
-        conditions, count = replace(setup.conditions, training=False), self.evaluation_dialogues
-        runs = Runner(conditions, setup.users[0].player, system, count, 1, False)
-        return {
-            "success_before": sum(int((x.results["outcome"] == PASS).sum()) for x in runs) / count
-        }
+        system = PipelinePlayer(reader, cast(Policy, self.system.anchor), writer, setup.hardware)
+        user, count = setup.users[0].player, self.evaluation_dialogues
+        return {"success_before": held_out_success(setup.conditions, user, system, count)}
 
     def arrays(self, final: bool) -> Arrays:
         arrays = super().arrays(final) | self.vocabulary.arrays()

@@ -137,7 +137,7 @@ class ReaderTraining(Supervised):
 
 def _corpus(setup: Setup, settings: Settings) -> tuple[list[Dialogue], list[Dialogue]] | None:
     """What to learn from and what to choose a model on. The test split is never read."""
-    domain, without = setup.only_domain(), {x.strip() for x in settings.without.split(",")}
+    domain, without = setup.only_domain(), set(setup.left_out(settings.without))
     splits = filter(None, (split_file(domain, split) for split in ("train", "val")))
     paths = [Path(settings.dialogues)] if settings.dialogues else list(splits)
     usable = {path.name: _usable(path, set(domain.services), without) for path in paths}

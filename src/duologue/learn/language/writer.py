@@ -24,7 +24,7 @@ from duologue.language.context import Context
 from duologue.language.neural_writer import LONGEST, PREFIX, ActsToWords, NeuralWriter, load_network
 from duologue.language.sketches import Meaning, meaning_of, sketch_of
 from duologue.language.slot_errors import SlotCheck
-from duologue.learn.end_to_end.material import hardware_of, in_words
+from duologue.learn.end_to_end.material import in_words
 from duologue.learn.learner import Positive, Setup
 from duologue.learn.supervised import Schedule, WordSupervised
 from duologue.nn.sequences.batches import Sequences
@@ -168,9 +168,9 @@ def _lines(dialogues: Iterable[Dialogue]) -> Iterator[Line]:
 
 def _demonstrations(setup: Setup, count: int) -> Lessons:
     domain = setup.only_domain()
-    system = setup.system or load_agent("system", "rule", domain, hardware_of(setup))
+    system = setup.system or load_agent("system", "rule", domain, setup.hardware)
     erratic, conditions = (
-        load_agent("system", "random", domain, hardware_of(setup)),
+        load_agent("system", "random", domain, setup.hardware),
         setup.conditions,
     )
     conditions = conditions if conditions.channel else replace(conditions, noise=_NOISE)

@@ -18,7 +18,11 @@ from duologue.errors import InputError, choices
 from duologue.learn.learner import Setup
 from duologue.learn.rewards.turns import Exchange
 from duologue.learn.rollout import Floats
-from duologue.nn.weights import arrays_of, load_arrays, load_optimiser, optimiser_arrays
+from duologue.nn.weights import (
+    Parts,
+    restore,
+    stored,
+)
 from duologue.plugins import plugins
 from duologue.runs.folder import Arrays, Run
 
@@ -112,9 +116,11 @@ class Learned(Part):
         return torch.from_numpy(array).to(self.device)
 
     def arrays(self, prefix: str, final: bool) -> Arrays:
-        moments = {} if final else optimiser_arrays(self.optimiser, f"{prefix}optimiser.")
-        return arrays_of(self.network, f"{prefix}network.") | moments
+        return stored(self._parts(prefix, final))
 
     def resume(self, run: Run, prefix: str) -> None:
-        load_arrays(self.network, run.load(f"{prefix}network.")[0], run.folder)
-        load_optimiser(self.optimiser, run.load(f"{prefix}optimiser.")[0])
+        restore(run, self._parts(prefix, False))
+
+    def _parts(self, prefix: str, final: bool) -> Parts:
+        network = {f"{prefix}network.": self.network}
+        return network if final else {**network, f"{prefix}optimiser.": self.optimiser}

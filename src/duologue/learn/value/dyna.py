@@ -21,7 +21,12 @@ from duologue.learn.value.planning import ImaginedUser
 from duologue.learn.value.realism import Discriminator
 from duologue.learn.value.replay import Replay, Transitions, taken
 from duologue.learn.value.world import Lessons, WatchedUser, lesson_loss, saved_lessons
-from duologue.nn.weights import arrays_of, load_arrays, load_optimiser, optimiser_arrays
+from duologue.nn.weights import (
+    arrays_of,
+    load_arrays,
+    restore,
+    stored,
+)
 from duologue.runs.folder import Arrays, Run
 
 _MODEL_RATE, _MODEL_BATCH = 5e-3, 64
@@ -101,12 +106,11 @@ class DDQ(dqn.DQN):
         if final:
             return arrays | self.lessons.arrays("lessons.", KEPT_TURNS)
         arrays |= self.lessons.arrays("lessons.") | self.plans.arrays("plans.")
-        return arrays | optimiser_arrays(self.optimiser, "model_optimiser.")
+        return arrays | stored({"model_optimiser.": self.optimiser})
 
     def resume(self, run: Run) -> None:
         super().resume(run)
-        load_arrays(self.model, run.load(PREFIX)[0], run.folder)
-        load_optimiser(self.optimiser, run.load("model_optimiser.")[0])
+        restore(run, {PREFIX: self.model, "model_optimiser.": self.optimiser})
         self.lessons.load(run.load("lessons.")[0])
         self.plans.load(run.load("plans.")[0])
 
@@ -139,8 +143,8 @@ class D3Q(DDQ):
         return {"accepted": len(passing) / len(chances)}
 
     def arrays(self, final: bool) -> Arrays:
-        return super().arrays(final) | ({} if final else self.discriminator.arrays())
+        return super().arrays(final) | ({} if final else stored(self.discriminator.parts))
 
     def resume(self, run: Run) -> None:
         super().resume(run)
-        self.discriminator.resume(run)
+        restore(run, self.discriminator.parts)

@@ -1,6 +1,6 @@
 """What the value methods share: a warm start, then epochs of a counted number of real dialogues."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -9,10 +9,9 @@ from pydantic import Field
 from duologue.agents.saved import saved_values
 from duologue.agents.systems.actions import Repertoire
 from duologue.agents.systems.policy import check_features
-from duologue.engine.codes import PASS
 from duologue.engine.players import Player
-from duologue.engine.runner import Runner
 from duologue.learn.learner import Learner, Setup, Step
+from duologue.learn.playing import held_out_success
 from duologue.learn.value.partners import RealUser
 from duologue.learn.value.update import QLearner, Tuning
 from duologue.nn.values import Layout, QNetwork, Shape
@@ -120,9 +119,8 @@ class Epochs(Learner):
         return self.learn()
 
     def test(self) -> float:
-        conditions, n = replace(self.setup.conditions, training=False), self.settings.test_dialogues
-        runner = Runner(conditions, self.setup.users[0].player, self.player(), n, 1, False)
-        return sum(int((played.results["outcome"] == PASS).sum()) for played in runner) / n
+        user, count = self.setup.users[0].player, self.settings.test_dialogues
+        return held_out_success(self.setup.conditions, user, self.player(), count)
 
     def arrays(self, final: bool) -> Arrays:
         arrays = {"counts": np.array([self.epoch, self.real_dialogues])}

@@ -8,8 +8,9 @@ from duologue.agents.systems.actions import LAYOUT
 from duologue.agents.users.world_model import SITUATION, situations
 from duologue.learn.supervised import descend
 from duologue.learn.value.replay import Replay, Transitions
-from duologue.nn.weights import arrays_of, load_arrays, load_optimiser, optimiser_arrays
-from duologue.runs.folder import Arrays, Run
+from duologue.nn.weights import (
+    Parts,
+)
 
 _INPUTS = SITUATION + LAYOUT.whole + LAYOUT.item + 2
 _WIDTH, _RATE, _UPDATES, _BATCH = 64, 3e-3, 3, 64
@@ -23,6 +24,10 @@ class Discriminator:
         layers = nn.Linear(_INPUTS, _WIDTH), nn.ELU(), nn.Linear(_WIDTH, 1)
         self._network = nn.Sequential(*layers).to(device)
         self._optimiser = torch.optim.Adam(self._network.parameters(), _RATE, fused=True)
+        self.parts: Parts = {
+            "discriminator.": self._network,
+            "discriminator_optimiser.": self._optimiser,
+        }
 
     def assess(
         self, planned: Transitions, real: Replay[Transitions], random: np.random.Generator
@@ -46,11 +51,3 @@ class Discriminator:
         outcome = whole * going, slots * going, turns.reward[:, None], going
         inputs = np.concatenate([situations(turns.state, turns.action), *outcome], 1)
         return torch.from_numpy(inputs).to(self._device)
-
-    def arrays(self) -> Arrays:
-        weights = arrays_of(self._network, "discriminator.")
-        return weights | optimiser_arrays(self._optimiser, "discriminator_optimiser.")
-
-    def resume(self, run: Run) -> None:
-        load_arrays(self._network, run.load("discriminator.")[0], run.folder)
-        load_optimiser(self._optimiser, run.load("discriminator_optimiser.")[0])

@@ -16,7 +16,12 @@ from duologue.learn.supervised import descend
 from duologue.learn.value.replay import Replay, Transitions, joined
 from duologue.nn.choices import Choices, Moves
 from duologue.nn.values import QNetwork
-from duologue.nn.weights import arrays_of, load_arrays, load_optimiser, optimiser_arrays
+from duologue.nn.weights import (
+    Parts,
+    arrays_of,
+    restore,
+    stored,
+)
 from duologue.runs.folder import Arrays, Run
 
 _ROUND = 4
@@ -64,6 +69,9 @@ class QLearner:
         self.online, self.target = network, deepcopy(network).requires_grad_(False)
         self.optimiser = torch.optim.Adam(network.parameters(), tuning.learning_rate, fused=True)
         self.replay = Replay(Transitions, tuning.replay)
+        name = prefix.rstrip(".")
+        self._replay_prefix = f"{name}_replay."
+        self._learning: Parts = {f"{name}_online.": network, f"{name}_optimiser.": self.optimiser}
 
     def explore(self, states: np.ndarray) -> Ints:
         actions = self.online.best(states)
@@ -105,26 +113,20 @@ class QLearner:
 
     def arrays(self, final: bool, keep: int) -> Arrays:
         """A finished run keeps its last `keep` turns, so that learning more forgets less."""
-        name = self.prefix.rstrip(".")
         arrays = arrays_of(self.target, self.prefix)
-        arrays |= self.replay.arrays(f"{name}_replay.", keep if final else None)
-        if not final:
-            arrays |= arrays_of(self.online, f"{name}_online.")
-            arrays |= optimiser_arrays(self.optimiser, f"{name}_optimiser.")
-        return arrays
+        arrays |= self.replay.arrays(self._replay_prefix, keep if final else None)
+        return arrays if final else arrays | stored(self._learning)
 
     def start_from(self, run: Run, same_domain: bool) -> None:
         for network in (self.online, self.target):
-            load_arrays(network, run.load(self.prefix)[0], run.folder)
+            restore(run, {self.prefix: network})
         self.replay = Replay(Transitions, self.tuning.replay)
         if same_domain:
-            self.replay.load(run.load(f"{self.prefix.rstrip('.')}_replay.")[0])
+            self.replay.load(run.load(self._replay_prefix)[0])
 
     def resume(self, run: Run) -> None:
-        name = self.prefix.rstrip(".")
         self.start_from(run, same_domain=True)
-        load_arrays(self.online, run.load(f"{name}_online.")[0], run.folder)
-        load_optimiser(self.optimiser, run.load(f"{name}_optimiser.")[0])
+        restore(run, self._learning)
 
 
 def _assess(network: QNetwork, states: Tensor) -> tuple[Choices, Tensor]:

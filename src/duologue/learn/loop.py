@@ -1,0 +1,85 @@
+"""Stepping a learner through its budget, with a curve and checkpoints."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from time import perf_counter
+
+from duologue.evaluate.tally import mean_return
+from duologue.learn.learner import Learner, Step
+from duologue.learn.rewards.mixture import Mixture
+from duologue.runs.folder import Point, Progress, Run
+
+CURVE_POINTS = 100
+CHECKPOINT_SECONDS = 5.0
+
+
+def run_steps(
+    learner: Learner,
+    reward: Mixture,
+    run: Run,
+    state: Progress,
+    progress: Callable[[Point, float], None] | None,
+) -> None:
+    """Learn until the budget is spent or Ctrl-C comes, and keep `state` and the run up to date."""
+    budget = run.config
+    curve = [point for point in run.curve() if point.turns <= state.turns]
+    step = Step()
+
+    def spent() -> float:
+        share = (
+            state.turns / budget.turns if budget.turns else state.seconds / (budget.seconds or 1)
+        )
+        return max(share, step.done)
+
+    recent, plotted = Step(), spent()
+    started, saved = perf_counter() - state.seconds, state.seconds
+    with _catching_interrupt() as interrupted:
+        while not state.finished and not interrupted.is_set():
+            step = learner.step(spent())
+            recent.add(step)
+            state.turns += step.turns
+            state.dialogues += step.dialogues
+            recent.diagnostics |= reward.learn(spent())
+            state.seconds = perf_counter() - started
+            state.finished = spent() >= 1
+            if state.finished or spent() - plotted >= 1 / CURVE_POINTS:
+                curve.append(_point(state, recent, reward.take_returns()))
+                recent, plotted = Step(), spent()
+                if progress:
+                    progress(curve[-1], min(spent(), 1.0))
+            if state.seconds - saved >= CHECKPOINT_SECONDS and not state.finished:
+                run.save(learner.arrays(False) | reward.arrays(False), state, curve)
+                saved = state.seconds
+        run.save(learner.arrays(state.finished) | reward.arrays(state.finished), state, curve)
+
+
+def _point(state: Progress, recent: Step, rewards: dict[str, float]) -> Point:
+    point = Point(
+        state.seconds, state.turns, state.dialogues, diagnostics=recent.diagnostics, rewards=rewards
+    )
+    if recent.dialogues:
+        point.success = recent.passes / recent.dialogues
+        point.mean_turns = recent.finished_turns / recent.dialogues
+        point.mean_return = mean_return(recent.dialogues, recent.passes, recent.finished_turns)
+    return point
+
+
+@contextmanager
+def _catching_interrupt() -> Iterator[threading.Event]:
+    """The first Ctrl-C lets the step finish, so that the checkpoint is whole. A second one acts."""
+    interrupted = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield interrupted
+        return
+
+    def note(*_: object) -> None:
+        interrupted.set()
+        signal.signal(signal.SIGINT, before)
+
+    before = signal.signal(signal.SIGINT, note)
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, before)
