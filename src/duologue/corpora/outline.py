@@ -78,7 +78,7 @@ def _draft_slot(slot: str, outline: Outline, seen: Counter[str]) -> Draft:
 def _kind(slot: str, values: Counter[str]) -> Kind:
     """The narrowest kind that every value has."""
     known = kinds.known_texts(values)
-    kind = kinds.likely_kind(slot, known)
+    kind = kinds.likely_kind(slot, known.values())
     if kind == Kind.YESNO and all(map(str.isdigit, known)):
         kind = Kind.NUMBER  # no stops, or one
     try:

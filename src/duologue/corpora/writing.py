@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from duologue.domain.yaml_files import quoted
+
 _WIDTH = 100
 _PLAIN = re.compile(r"(?!(true|false|null)$)[a-z][\w.' -]*(?<! )", re.IGNORECASE)
 
@@ -72,6 +74,6 @@ def _inline(opening: str, items: list[str], closing: str, indent: str) -> Iterat
 
 
 def _scalar(value: str | float) -> str:
-    if isinstance(value, str) and _PLAIN.fullmatch(value):
-        return value
-    return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, str):
+        return value if _PLAIN.fullmatch(value) else quoted(value)
+    return json.dumps(value)

@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from duologue.domain import kinds
-from duologue.domain.kinds import Conventions, MisfitError, Value
+from duologue.domain.kinds import Conventions, MisfitError
 from duologue.domain.problems import DomainError, Problem
 from duologue.domain.schema import Column, Kind
-from duologue.domain.sheets import RawColumn, Sheet
+from duologue.domain.sheets import RawColumn, Sheet, distinct
+from duologue.domain.values import NOT_VALUES, tidy_and_fold
+from duologue.memory import collecting_seldom
 
 
 class Typed(NamedTuple):
@@ -18,6 +20,7 @@ class Typed(NamedTuple):
     """Why the column is text, though most of it looks like another kind."""
 
 
+@collecting_seldom()
 def type_column(
     sheet: Sheet,
     raw: RawColumn,
@@ -30,18 +33,18 @@ def type_column(
     A value that does not fit is an error if a kind or an order was asked for. Otherwise the
     column stays text, which cannot be misread.
     """
-    known = kinds.known_texts(raw.texts)
-    doubt = None
-    if likely := kind or kinds.likely_kind(raw.header, known, ordered):
+    spellings, folded = tidy_and_fold(raw.texts)
+    likely, doubt = kind or kinds.likely_kind(raw.header, folded, ordered), None
+    if likely and likely not in (Kind.CATEGORY, Kind.TEXT):
         try:
-            return Typed(likely, _merge(raw, kinds.read_as(likely, known, conventions)))
+            return Typed(likely, _parsed(raw, likely, conventions))
         except MisfitError as misfit:
             if kind or ordered:
                 raise DomainError(sheet.problem(raw, misfit.text, str(misfit))) from None
             message = f"{misfit} (until then, the column is read as text)"
             doubt = sheet.problem(raw, misfit.text, message, fatal=False)
-    column = _merge(raw, kinds.read_as(Kind.TEXT, known, conventions))
-    return Typed(Kind.CATEGORY if repeats(column) else Kind.TEXT, column, doubt)
+    column = _merge(raw, kinds.word_keys(folded), spellings)
+    return Typed(kind or (Kind.CATEGORY if repeats(column) else Kind.TEXT), column, doubt)
 
 
 def repeats(column: Column) -> bool:
@@ -50,20 +53,19 @@ def repeats(column: Column) -> bool:
     return len(column.values) <= max(filled / 2, min(filled * 0.8, 12))
 
 
-def _merge(raw: RawColumn, found: dict[str, Value]) -> Column:
-    """Store each value once, in its most common spelling."""
-    counts = np.bincount(raw.cells).tolist()
-    index: dict[str | float, int] = {}
-    spellings: list[str] = []
-    uses: list[int] = []
-    codes = []
-    for text, count in zip(raw.texts, counts, strict=True):
-        value = found.get(text)
-        code = -1 if value is None else index.setdefault(value.key, len(index))
-        codes.append(code)
-        if value and code == len(spellings):
-            spellings.append(value.text)
-            uses.append(count)
-        elif value and (count, spellings[code][-1] == ".") > (uses[code], value.text[-1] == "."):
-            spellings[code], uses[code] = value.text, count
-    return Column(tuple(spellings), np.array(codes, np.int32)[raw.cells])
+def _parsed(raw: RawColumn, kind: Kind, conventions: Conventions) -> Column:
+    found = kinds.read_as(kind, kinds.known_texts(raw.texts), conventions)
+    read = list(map(found.get, raw.texts))
+    return _merge(raw, [str(x.key) if x else "" for x in read], [x.text if x else "" for x in read])
+
+
+def _merge(raw: RawColumn, keys: list[str], spellings: list[str]) -> Column:
+    """Store each value once, in its most common spelling, and rather without a full stop."""
+    blanks = len(NOT_VALUES)
+    firsts, codes = distinct([*NOT_VALUES, *keys])
+    chosen, codes = firsts[blanks:] - blanks, np.maximum(codes[blanks:] - blanks, -1)
+    if len(chosen) < np.count_nonzero(codes >= 0):
+        stopped = np.array([text[-1:] == "." for text in spellings])
+        ranked = np.lexsort((stopped, -np.bincount(raw.cells), codes))
+        chosen = ranked[np.diff(codes[ranked], prepend=-1) > 0]
+    return Column(tuple(map(spellings.__getitem__, chosen.tolist())), codes[raw.cells])

@@ -12,7 +12,7 @@ from duologue.domain.verdicts import Ending, Verdict
 FORMAT = 1
 
 
-class Utterance(Struct, omit_defaults=True, forbid_unknown_fields=True):
+class Utterance(Struct, omit_defaults=True, forbid_unknown_fields=True, gc=False):
     acts: list[Act] = []
     """What was said."""
     heard: list[Act] | None = None
@@ -27,7 +27,7 @@ def meant(utterance: Utterance) -> list[Act]:
     return utterance.acts or utterance.heard or []
 
 
-class Call(Struct, omit_defaults=True, forbid_unknown_fields=True):
+class Call(Struct, omit_defaults=True, forbid_unknown_fields=True, gc=False):
     """A transaction that the system asked its service for. It counts whatever the system says."""
 
     service: str
@@ -48,7 +48,7 @@ class GoalChange(Struct, forbid_unknown_fields=True):
     value: str
 
 
-class Turn(Struct, omit_defaults=True, forbid_unknown_fields=True):
+class Turn(Struct, omit_defaults=True, forbid_unknown_fields=True, gc=False):
     """One user utterance and one reply. Where the system opens, the first utterance is empty."""
 
     user: Utterance

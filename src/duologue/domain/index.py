@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from duologue.domain.dialogues import FORMAT, Dialogue, meant
-from duologue.domain.jsonl import MAX_LINE_BYTES
+from duologue.domain.text_files import MAX_LINE_BYTES
 from duologue.errors import InputError, check_format
 
 _READ, _GZIP = 1 << 17, 31
@@ -162,8 +162,11 @@ class DialogueIndex:
             last = mark.position == self._marks[-1].position
         except (OSError, zlib.error, ValueError, msgspec.DecodeError, RecursionError) as error:
             self.problem = f"Dialogue {len(self._codes) + 1:,} cannot be read: {error}"
-        self._marks.append(mark)
-        self._firsts.append(len(self._codes))
+        if len(self._codes) == len(self):  # else a long line would be kept once for each read
+            self._marks[-1] = mark
+        else:
+            self._marks.append(mark)
+            self._firsts.append(len(self._codes))
         self.done = last
 
     def _note(self, head: _Head) -> None:

@@ -2,20 +2,27 @@
 
 import codecs
 import gzip
+import logging
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from io import BufferedIOBase
+from io import BufferedIOBase, BufferedReader
 from pathlib import Path
 
 import msgspec
 
 from duologue.domain.dialogues import FORMAT, Dialogue
+from duologue.domain.text_files import MAX_LINE_BYTES
 from duologue.errors import InputError, check_format
 from duologue.files import PathLike, atomic_file
+from duologue.memory import collecting_seldom
 
-MAX_LINE_BYTES = 16 << 20
+MAX_EMPTY_LINES = 100_000
+"""In a row. A small gzip file can hold billions."""
+MAX_HELD_MEGABYTES = 500
+"""Of JSON, for work that keeps a file's dialogues in memory."""
+_BUFFER = 1 << 18
 
 
 class _Versioned(msgspec.Struct):
@@ -24,21 +31,50 @@ class _Versioned(msgspec.Struct):
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
     """The lines that hold anything, read one at a time."""
+    last = 0
     try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        opened = gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb", buffering=0)  # noqa: SIM115
+        with BufferedReader(opened, _BUFFER) as file:
             for number, line in enumerate(iter(partial(file.readline, MAX_LINE_BYTES), b""), 1):
                 if len(line) == MAX_LINE_BYTES:
-                    raise InputError(f"{path}:{number}: a line may hold {MAX_LINE_BYTES >> 20} MB")
+                    cause = f"a line may hold {MAX_LINE_BYTES >> 20} MB"
+                    raise InputError(f"{path}:{number}: {cause}; put each record on its own")
                 if content := line.removeprefix(codecs.BOM_UTF8).strip():
-                    yield number, content
+                    yield (last := number), content
+                elif number - last > MAX_EMPTY_LINES:
+                    cause = f"over {MAX_EMPTY_LINES:,} empty lines start here"
+                    raise InputError(f"{path}:{last + 1}: {cause}; remove them")
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"cannot read {path}: {reason}") from None
 
 
 def read_dialogues(path: PathLike) -> Iterator[Dialogue]:
+    """One at a time, from a file of any size."""
+    return _decoded(path, numbered_lines(Path(path)))
+
+
+def hold_dialogues(path: PathLike) -> list[Dialogue]:
+    """All at once. A file too large for that gives a sample, spread evenly through it."""
+    kept: list[tuple[int, bytes]] = []
+    size, step = 0, 1
+    for index, numbered in enumerate(numbered_lines(Path(path))):
+        if index % step == 0:
+            kept.append(numbered)
+            if (size := size + len(numbered[1])) > MAX_HELD_MEGABYTES * 1e6:
+                kept, step = kept[::2], step * 2
+                size = sum(len(line) for _, line in kept)
+    if step > 1:
+        message = "%s holds over %s MB, so only one dialogue in %d is used."
+        logging.getLogger("duologue").warning(message, path, MAX_HELD_MEGABYTES, step)
+    kept.reverse()
+    with collecting_seldom():  # each line is let go as it is decoded
+        return list(_decoded(path, (kept.pop() for _ in range(len(kept)))))
+
+
+def _decoded(path: PathLike, lines: Iterable[tuple[int, bytes]]) -> Iterator[Dialogue]:
     decoder = msgspec.json.Decoder(Dialogue, strict=False)  # exporters write 3 as 3.0 or "3"
-    for number, line in numbered_lines(Path(path)):
+    for number, line in lines:
         try:
             try:
                 dialogue = decoder.decode(line)

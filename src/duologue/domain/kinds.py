@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from itertools import filterfalse
 from typing import NamedTuple, TypeVar
 
 from msgspec import Struct
@@ -63,11 +64,8 @@ def read_as(kind: Kind, known: Mapping[str, str], conventions: Conventions) -> d
     Raises MisfitError at the first text that is not of the kind.
     """
     if kind in (Kind.CATEGORY, Kind.TEXT):
-        keys = set(known.values())  # "north." is "north", where both occur
-        return {
-            text: Value(key[:-1] if key[-1] == "." and key[:-1] in keys else key, tidy(text))
-            for text, key in known.items()
-        }
+        keys = word_keys(list(known.values()))
+        return {text: Value(key, tidy(text)) for text, key in zip(known, keys, strict=True)}
     texts = [text for text, key in known.items() if key not in _BLANKS]
     if kind == Kind.NUMBER:
         return _numbers(texts, conventions.decimal)
@@ -81,13 +79,24 @@ def read_as(kind: Kind, known: Mapping[str, str], conventions: Conventions) -> d
     return {text: Value(key, tidy(text)) for text, key in minutes.items()}
 
 
-def likely_kind(name: str, known: Mapping[str, str], ordered: bool = False) -> Kind | None:
+def word_keys(folded: list[str]) -> list[str]:
+    """A full stop at the end tells no two values apart.
+
+    >>> word_keys(["north.", "north", "st."])
+    ['north', 'north', 'st.']
+    """
+    stopped = {key[:-1] for key in folded if key[-1:] == "." and key not in values.NOT_VALUES}
+    twins = {f"{key}.": key for key in stopped.intersection(folded) - values.NOT_VALUES}
+    return [twins.get(key, key) for key in folded] if twins else folded
+
+
+def likely_kind(name: str, folded: Iterable[str], ordered: bool = False) -> Kind | None:
     """The kind, other than words, that nearly all the texts have; or most, if it must be ordered.
 
-    >>> print(likely_kind("", known_texts(["9h", "9h30"])), likely_kind("", known_texts(["A4"])))
+    >>> print(likely_kind("", ["9h", "9h30"]), likely_kind("", ["a4"]))
     time None
     """
-    keys = [key for key in known.values() if key not in _BLANKS]
+    keys = list(filterfalse((_BLANKS | values.NOT_VALUES).__contains__, folded))
     sample = keys[:: len(keys) // _SAMPLE + 1]
     if not sample or (not ordered and _are_codes(name, sample)):
         return None

@@ -1,6 +1,5 @@
 """Starting a domain, from a table or from an example."""
 
-import json
 import re
 import shutil
 from pathlib import Path
@@ -15,6 +14,7 @@ from duologue.domain.roles import Use, assign_roles, find_name
 from duologue.domain.schema import Kind, Match
 from duologue.domain.sheets import read_sheet, slot_name
 from duologue.domain.tasks import inferred_search
+from duologue.domain.yaml_files import quoted
 from duologue.errors import InputError
 from duologue.files import PathLike, atomic_file, check_free
 
@@ -163,5 +163,4 @@ def _scalar(text: str) -> str:
     """The text in YAML, quoted only if it has to be."""
     if re.fullmatch(r"\w(?:[\w ./()-]*[\w)])?", text) and text != "null":
         return text
-    quoted = json.dumps(text, ensure_ascii=False)
-    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in quoted)
+    return quoted(text)

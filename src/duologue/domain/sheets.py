@@ -1,7 +1,9 @@
 """Finding the table among a file's rows: its header, its columns and its records."""
 
 import re
+from array import array
 from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count, islice
 from pathlib import Path
@@ -10,13 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from duologue.domain.problems import Problem, fault
-from duologue.domain.table_files import JSON, MAX_COLUMNS, Rows, read_rows
+from duologue.domain.table_files import JSON, MAX_CELLS, MAX_COLUMNS, Rows, read_rows
 from duologue.domain.values import fold, is_unknown, parse_number, tidy
+from duologue.memory import collecting_seldom
 
 MAX_ROWS = 2_000_000
+MAX_CELL_LENGTH = 1 << 17
+"""As in the csv module."""
 _HEAD = 100
 """How many rows are searched for the header."""
 _BATCH = 500
+_MOST_REMEMBERED = 4000
 _TOTAL = re.compile(r"(?:(?:grand |sub)?total[es]?|sum|summe|gesamt|totaal|итого|合[計计]|합계):?")
 
 
@@ -63,10 +69,27 @@ def slot_name(header: str) -> str:
     return lower if column_key(lower) == column_key(header) else header
 
 
+def distinct(texts: Sequence[str]) -> tuple[NDArray[np.intp], NDArray[np.int32]]:
+    """Where each distinct text first stands, and for every text which of those it is.
+
+    Sorting 64-bit hashes stays quick for millions, where a dict outgrows the processor's cache.
+
+    >>> [part.tolist() for part in distinct(["b", "b", "a", "b"])]
+    [[0, 2], [0, 0, 1, 0]]
+    """
+    hashes = np.fromiter(map(hash, texts), np.int64, len(texts))
+    _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
+    is_first = np.zeros(len(texts), np.bool_)
+    is_first[firsts] = True
+    return np.flatnonzero(is_first), (np.cumsum(is_first, dtype=np.int32) - 1)[firsts][groups]
+
+
+@collecting_seldom()
 def read_sheet(path: Path, sheet: str | None = None, encoding: str | None = None) -> Sheet:
     """Read a table, passing over titles, notes, and empty rows and columns."""
     warnings: list[Problem] = []
-    rows = (row for row in read_rows(path, sheet, encoding, warnings) if "".join(row[1]).strip())
+    every = _at_most(path, read_rows(path, sheet, encoding, warnings), 3 * MAX_ROWS)
+    rows = (row for row in every if "".join(row[1]).strip())
     head = list(islice(rows, _HEAD))
     start = _header_index([cells for _, cells in head])
     if start + 1 >= len(head):
@@ -76,7 +99,7 @@ def read_sheet(path: Path, sheet: str | None = None, encoding: str | None = None
         raise fault(path, line, f"the table has over {MAX_COLUMNS} columns; keep those in use")
 
     body = head[start + 1 :]
-    records: Rows = chain(body, rows)
+    records = _at_most(path, chain(body, rows), min(MAX_ROWS, MAX_CELLS // len(headers)))
     if path.suffix.lower() not in JSON:  # which has no layout to see through
         if _holds_units(body[0][1], [cells for _, cells in body[1:6]]):
             warnings.append(_passed_over(path, next(records)[0], "the columns' units"))
@@ -85,36 +108,67 @@ def read_sheet(path: Path, sheet: str | None = None, encoding: str | None = None
     return Sheet(path, _by_unique_header(path, line, found, warnings), lines, warnings)
 
 
+def _at_most(path: Path, rows: Rows, most: int) -> Rows:
+    yield from islice(rows, most)
+    if next(rows, None):
+        cause = f"the table has over {MAX_ROWS:,} rows or {MAX_CELLS:,} cells"
+        raise fault(path, None, f"{cause}; use a sample of it")
+
+
 def _encode(
     path: Path, headers: list[str], records: Rows
 ) -> tuple[list[RawColumn], NDArray[np.int32]]:
     """The records by column, and their lines."""
-    codes = [defaultdict[str, int](count().__next__) for _ in headers]
-    cells: list[list[NDArray[np.int32]]] = [[] for _ in headers]
-    lines: list[int] = []
-    # Batches keep only the distinct texts alive, however long the table is.
+    columns = [_Encoder() for _ in headers]
+    lines = array("i")
     while batch := list(islice(records, _BATCH)):
-        lines += [number for number, _ in batch]
-        if len(lines) > MAX_ROWS:
-            raise fault(path, None, f"the table has over {MAX_ROWS:,} rows; use a sample of it")
-        for index, texts in enumerate(zip(*(row for _, row in batch), strict=True)):
-            cells[index].append(np.fromiter(map(codes[index].__getitem__, texts), np.int32))
+        numbers, rows = zip(*batch, strict=True)
+        lines.extend(numbers)
+        for column, texts in zip(columns, zip(*rows, strict=True), strict=True):
+            column.add(texts)
     if not lines:
         raise fault(path, None, "no row fills the columns under the header; add some")
-    columns = map(RawColumn, headers, map(list, codes), map(np.concat, cells))
-    return list(columns), np.array(lines, np.int32)
+    found = [column.finish(header) for column, header in zip(columns, headers, strict=True)]
+    for raw in found:
+        if max(map(len, chain([raw.header], raw.texts))) > MAX_CELL_LENGTH:
+            cause = f"column {raw.header[:40]!r} has a cell of over {MAX_CELL_LENGTH:,} letters"
+            raise fault(path, None, f"{cause}; shorten it")
+    return found, np.array(lines, np.int32)
+
+
+class _Encoder:
+    """Of one column. A text that comes again soon is not kept again, however long the table is."""
+
+    def __init__(self) -> None:
+        self._recent = defaultdict[str, int](count().__next__)
+        self._earlier: list[str] = []
+        self._cells: list[NDArray[np.int32]] = []
+
+    def add(self, texts: Sequence[str]) -> None:
+        self._cells.append(np.fromiter(map(self._recent.__getitem__, texts), np.int32, len(texts)))
+        if len(self._recent) > _MOST_REMEMBERED:
+            self._earlier += self._recent
+            self._recent.clear()
+
+    def finish(self, header: str) -> RawColumn:
+        texts = [*self._earlier, *self._recent]
+        firsts, codes = distinct(texts)
+        if len(firsts) < len(texts):
+            texts = [texts[place] for place in firsts.tolist()]
+        return RawColumn(header, texts, codes[np.concat(self._cells)])
 
 
 def _by_unique_header(
     path: Path, line: int, found: list[RawColumn], warnings: list[Problem]
 ) -> dict[str, RawColumn]:
     columns: dict[str, RawColumn] = {}
+    numbers = defaultdict[str, Iterator[int]](lambda: count(2))
     for index, raw in enumerate(found):
         header = tidy(raw.header)
         if not header and not any(text.strip() for text in raw.texts):
             continue
         name = header or f"column {index + 1}"
-        names = chain([name], (f"{name} {n}" for n in count(2)))
+        names = chain([name], (f"{name} {n}" for n in numbers[column_key(name)]))
         name = next(name for name in names if column_key(name) not in columns)
         if name != header:
             cause = f"repeats the header {header!r}" if header else "has no header"
@@ -131,7 +185,7 @@ def _by_unique_header(
 
 
 def _filled(row: list[str]) -> int:
-    return sum(1 for cell in row if cell.strip())
+    return len([*filter(str.strip, row)])
 
 
 def _header_index(rows: list[list[str]]) -> int:
@@ -173,7 +227,9 @@ def _records(path: Path, headers: list[str], rows: Rows, warnings: list[Problem]
         after_gap, previous = 0 < previous < line - 1, line
         if row == headers:  # repeated on each page, or where two files were joined
             continue
-        if "" in row and _is_total(row):
+        if not notes and "" not in row:
+            yield line, row
+        elif "" in row and _is_total(row):
             warnings.append(_passed_over(path, line, "a total"))
         elif "" in row and _filled(row) <= min(2 if after_gap or notes else 1, width / 3):
             notes.append((line, row))

@@ -118,7 +118,7 @@ def _settle(
     """Read the values as one kind, and spell each once, as the column does."""
     known = kinds.known_texts(text for text, weight in values.items() if weight)
     declared = kind is not None
-    kind = kind or kinds.likely_kind(slot.name, known) or Kind.CATEGORY
+    kind = kind or kinds.likely_kind(slot.name, known.values()) or Kind.CATEGORY
     try:
         read = kinds.read_as(kind, known, conventions)
     except kinds.MisfitError as misfit:

@@ -1,5 +1,6 @@
 """The keys of `domain.yaml`, as they were written: None stands for a key that was left out."""
 
+import re
 from enum import Enum
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
@@ -13,6 +14,7 @@ from duologue.domain.yaml_files import Node
 from duologue.errors import choices
 
 FORMAT = 1
+_PLAIN_NUMBER = re.compile(r" *[-+]?(?:\d*\.)?\d+(?:[eE][-+]?\d+)? *")
 
 
 class Range(NamedTuple):
@@ -169,8 +171,7 @@ def _number(text: str, kind: type, allowed: Range, *, at: Place) -> float | None
     number = parse_number(text)
     if number and number.unit in ("", "%"):
         # A number's reading is rounded, which a small weight would not survive.
-        plain = not number.unit and number.digits.replace(".", "", 1).isdigit()
-        value = float(fold(text).replace(" ", "")) if plain else number.size
+        value = float(text) if _PLAIN_NUMBER.fullmatch(text) else number.size
         value /= 100 if number.unit else 1
         if allowed.low <= value <= allowed.high and kind(value) == value:
             return int(value) if kind is int else value

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from duologue.domain.dialogues import Dialogue
-from duologue.domain.jsonl import read_dialogues
+from duologue.domain.jsonl import hold_dialogues, read_dialogues
 from duologue.domain.schema import Domain
 from duologue.errors import InputError, choices
 
@@ -30,7 +30,7 @@ def labelled(path: Path | None, without: Collection[str] = ()) -> list[Dialogue]
     """The dialogues that have a goal and user acts, and that never touch these services."""
     return [
         dialogue
-        for dialogue in (read_dialogues(path) if path else ())
+        for dialogue in (hold_dialogues(path) if path else ())
         if dialogue.goal
         and any(turn.user.acts for turn in dialogue.turns)
         and not (without and services_of(dialogue) & set(without))
@@ -42,7 +42,7 @@ def worded(domain: Domain, split: str, without: Collection[str] = ()) -> list[Di
     path = split_file(domain, split)
     return [
         dialogue
-        for dialogue in (read_dialogues(path) if path else ())
+        for dialogue in (hold_dialogues(path) if path else ())
         if any(turn.system.text for turn in dialogue.turns)
         and not (without and services_of(dialogue) & set(without))
     ]

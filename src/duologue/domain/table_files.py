@@ -1,34 +1,33 @@
 """The rows of a CSV, TSV, Excel or JSON file, as text."""
 
 import csv
-import fnmatch
 import io
 import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, time, timedelta
-from functools import reduce
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from duologue.domain.problems import Problem, fault
 from duologue.domain.schema import Kind
-from duologue.domain.text_files import check_size, read_text
+from duologue.domain.text_files import MAX_LINE_BYTES, check_size, read_text
 from duologue.domain.values import format_magnitude
-from duologue.errors import choices
 
 MAX_MEGABYTES = 500
 MAX_WORKBOOK_MEGABYTES = 100
 MAX_COLUMNS = 1000
 MAX_CELLS = 50_000_000
-"""In a sheet of a workbook, empty ones included."""
+"""Empty ones included. It leaves room for a million rows with all the slots of a service."""
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 JSON = (".json", ".jsonl", ".ndjson")
 
 _NOT_SPACE = re.compile(r"\S")
+_LINE_END = re.compile(r"[\r\n]")
 
 Rows = Iterator[tuple[int, list[str]]]
 """Each row with its number as its editor shows it: a line, a sheet's row, or a JSON record."""
@@ -43,7 +42,10 @@ def read_rows(path: Path, sheet: str | None, encoding: str | None, warnings: lis
     suffix = path.suffix.lower()
     check_size(path, MAX_WORKBOOK_MEGABYTES if suffix in WORKBOOKS else MAX_MEGABYTES)
     if suffix in WORKBOOKS:
-        return _workbook_rows(path, sheet, warnings)
+        from duologue.domain.workbooks import read_workbook
+
+        cells = read_workbook(path, sheet, MAX_CELLS, warnings)
+        return enumerate(([*map(_text, row)] for row in cells), 1)
     text, doubts = read_text(path, encoding)
     warnings += doubts
     return _json_rows(path, text) if suffix in JSON else _delimited_rows(path, text)
@@ -54,10 +56,16 @@ def _delimited_rows(path: Path, text: str) -> Rows:
         raise fault(
             path, None, "this is not text; give a CSV, TSV, xlsx or JSON file, named as one"
         )
-    if declared := re.match(r'"?sep=(.)"?[\r\n]', text):  # Excel's own hint
+    for start in range(0, len(text) - MAX_LINE_BYTES, MAX_LINE_BYTES):
+        if not _LINE_END.search(text, start, start + MAX_LINE_BYTES):
+            cause = f"a line may hold {MAX_LINE_BYTES >> 20} MB"
+            raise fault(path, None, f"{cause}; put each row on its own")
+    if declared := re.match(r'"?sep=([^"\r\n ])"?[\r\n]', text):  # Excel's own hint
         text = text[declared.end() - 1 :]
     separator = declared[1] if declared else _separator(text[:20_000])
-    lines = io.StringIO(text, newline="")
+    # A StringIO would take four bytes for each letter.
+    lines = io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), "utf-8", newline="")
+    del text
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line = 1
     try:
@@ -66,6 +74,8 @@ def _delimited_rows(path: Path, text: str) -> Rows:
             line = reader.line_num + 1
     except csv.Error as error:
         remedy = 'close its quotes, and write a quote inside a cell as ""'
+        if "field limit" in str(error):
+            remedy = "close its quotes, or shorten the cell"
         raise fault(path, line, f"this row cannot be read ({error}); {remedy}") from None
 
 
@@ -87,60 +97,13 @@ def _separator(sample: str) -> str:
     return str(dialect.delimiter) if dialect and dialect.delimiter else best[0]
 
 
-def _workbook_rows(path: Path, name: str | None, warnings: list[Problem]) -> Rows:
-    from zipfile import BadZipFile
-
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    try:
-        _check_unpacked(path)
-        book = CalamineWorkbook.from_path(path)
-        if name is not None and name not in book.sheet_names:
-            raise fault(path, None, f"it has no sheet {name!r}; {choices(name, book.sheet_names)}")
-        shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        mergeable = path.suffix.lower() != ".ods"
-        sheets = [
-            book.get_sheet_by_name(n, load_merged_cells=mergeable)
-            for n in ([name] if name else shown or book.sheet_names)
-        ]
-        # A cover page or a page of notes is smaller than the table.
-        sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
-        rows = sheet.to_python(skip_empty_area=False)
-    except (CalamineError, BadZipFile, OSError) as error:
-        remedy = "save it again as xlsx or CSV, with no password"
-        raise fault(path, None, f"this is not a readable workbook ({error}); {remedy}") from None
-    for (top, column), (bottom, _) in sheet.merged_cell_ranges if mergeable else ():
-        for row in rows[top + 1 : bottom + 1]:  # a cell merged downwards holds for each of its rows
-            row[column : column + 1] = rows[top][column : column + 1]
-    if sum(other.height > 1 and other.width > 1 for other in sheets) > 1:
-        message = f"only its largest sheet, {sheet.name!r}, is read; set `sheet` for another"
-        warnings.append(Problem(str(path), None, message, fatal=False))
-    for number, row in enumerate(rows, 1):
-        yield number, [_text(cell) for cell in row]
-
-
-def _check_unpacked(path: Path) -> None:
-    """A small xlsx can unpack into more than memory holds; one stray cell far away is enough."""
-    from zipfile import ZipFile, is_zipfile
-
-    if not is_zipfile(path):
-        return
-    with ZipFile(path) as archive:
-        if sum(part.file_size for part in archive.infolist()) > 2 * MAX_MEGABYTES * 1e6:
-            raise fault(path, None, "this unpacks to over 1 GB; save the table alone, as CSV")
-        for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
-            with archive.open(name) as part:
-                end = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(2000))
-            width = reduce(lambda n, letter: n * 26 + letter - 64, end[1], 0) if end else 0
-            if end and width * int(end[2]) > MAX_CELLS:
-                cause = f"a sheet reaches to {end[1].decode()}{int(end[2])}"
-                raise fault(path, None, f"{cause}; delete the empty rows and columns, or use CSV")
-
-
 def _json_rows(path: Path, text: str) -> Rows:
-    documents = list(json_documents(path, text))
+    documents = json_documents(path, text)
     whole = len(documents) == 1 and path.suffix.lower() == ".json"
-    records = [dict(_flatten(row)) for row in _records(path, documents[0] if whole else documents)]
+    found = _records(path, documents[0] if whole else documents)
+    with shallow(path):
+        records = [dict(_flatten(record)) for record in found]
+    del text, documents, found
     keys = list({key: None for record in records for key in record})
     if len(keys) > MAX_COLUMNS:
         raise fault(path, None, f"its records have over {MAX_COLUMNS} keys; give all the same few")
@@ -149,8 +112,13 @@ def _json_rows(path: Path, text: str) -> Rows:
         yield number, [record.get(key, "") for key in keys]
 
 
-def json_documents(path: Path, text: str) -> Iterator[Any]:
+def json_documents(path: Path, text: str) -> list[Any]:
     """The file's one document, or the many of JSON Lines."""
+    with shallow(path):
+        return list(_documents(path, text))
+
+
+def _documents(path: Path, text: str) -> Iterator[Any]:
     decoder = json.JSONDecoder(parse_float=Exact, parse_int=Exact, parse_constant=lambda _: None)
     end = 0
     while start := _NOT_SPACE.search(text, end):
@@ -159,9 +127,16 @@ def json_documents(path: Path, text: str) -> Iterator[Any]:
         except json.JSONDecodeError as error:
             remedy = "use double quotes, no comments, and no comma after the last item"
             raise fault(path, error.lineno, f"not valid JSON ({error.msg}); {remedy}") from None
-        except RecursionError:
-            raise fault(path, None, "this is nested too deeply; write flat records") from None
         yield document
+
+
+@contextmanager
+def shallow(path: Path) -> Iterator[None]:
+    """For reading JSON, and for walking through it."""
+    try:
+        yield
+    except RecursionError:
+        raise fault(path, None, "this is nested too deeply; write flat records") from None
 
 
 def _records(path: Path, document: Any) -> list[dict[str, Any]]:

@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from charset_normalizer import from_bytes
-
 from duologue.domain.problems import Problem, fault
 
+MAX_LINE_BYTES = 16 << 20
+
 # What editors and spreadsheets write. Rarer code pages fit any bytes too, and would often win.
-_UNICODE = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _WINDOWS = ["cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "gb18030", "cp949", "cp950"]
 
 
@@ -37,17 +37,26 @@ def read_text(path: Path, encoding: str | None = None) -> Decoded:
 
 
 def decode_text(data: bytes, path: Path, encoding: str | None = None) -> Decoded:
-    candidates = [encoding] if encoding else _UNICODE + _WINDOWS
-    # The library takes symbols such as ✓ for signs of a wrong guess, but valid UTF-8 is no guess.
-    matches = from_bytes(data, cp_isolation=candidates, preemptive_behaviour=False, threshold=100)
-    utf8 = (m for m in matches if {"ascii", "utf_8"} & set(m.could_be_from_charset))
-    best = matches.best() if b"\0" in data else next(utf8, matches.best())  # UTF-16 holds zeros
-    if best is None:
-        raise fault(path, None, f"this is not {encoding or 'readable'} text; save it as UTF-8")
-    text = str(best)
-    if encoding or best.encoding in _UNICODE:
+    used = encoding or _encoding_of(data)
+    try:
+        text = data.decode(used).removeprefix("\ufeff")
+    except (UnicodeError, LookupError):
+        cause = f"this is not {encoding or 'readable'} text"
+        raise fault(path, None, f"{cause}; save it as UTF-8") from None
+    if encoding or used in _UNICODE or not (sign := re.search(r"[^\0-\x7f]", text)):
         return Decoded(text, [])
-    line, sample = next((n, s) for n, s in enumerate(text.splitlines(), 1) if not s.isascii())
-    word = next(word for word in re.split(r'[ ,;|"\t]', sample) if not word.isascii())[:40]
-    message = f"read as {best.encoding}, which gives {word!r}; if that is wrong, save it as UTF-8"
+    around = re.split(r'[\s,;|"]', text[max(sign.start() - 20, 0) : sign.end() + 20], flags=re.A)
+    word = next(word for word in around if not word.isascii())
+    message = f"read as {used}, which gives {word!r}; if that is wrong, save it as UTF-8"
+    line = len(text[: sign.end()].splitlines())
     return Decoded(text, [Problem(str(path), line, message, fatal=False)])
+
+
+def _encoding_of(data: bytes) -> str:
+    if data.isascii() and b"\0" not in data:  # most files, which need not wait for its models
+        return "utf-8"
+    from chardet import detect
+
+    known = _UNICODE + _WINDOWS
+    found = detect(data, max_bytes=len(data) + 1, include_encodings=known, compat_names=False)
+    return found["encoding"] or "utf-8"

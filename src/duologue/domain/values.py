@@ -4,6 +4,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Literal, NamedTuple
 
@@ -11,6 +12,7 @@ from duologue.domain.schema import Kind
 
 DECIMALS = 4
 MAX_MAGNITUDE = 1e13
+_RUN = 256
 
 Decimal = Literal["point", "comma"]
 DateOrder = Literal["dmy", "mdy"]
@@ -21,8 +23,6 @@ _TYPOGRAPHY = str.maketrans(
     "''\"\"----",
     "\u00ad\u200b\u200e\u200f\u2060\ufeff",
 )
-
-
 _CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\ud800-\udfff]")
 
 
@@ -61,6 +61,8 @@ _NUMBER = re.compile(
     r"(?P<digits>[.,]?\d+(?:[.,' ]\d+)*)(?P<exponent>e[-+]?\d{1,3})?"
     r"(?:[.,]-)? ?(?P<unit>(?![ap]\.?m\.?$)[^\d.,:;+-]\D{0,23}[23]?)?"
 )
+_BARE = re.compile(r"\d{1,12}(\.\d{1,2}|\.\d{4,})?")
+"""Most numbers in a table. With three decimals, the point might group thousands."""
 _NUMERALS = {
     decimal: re.compile(
         rf"(\d*|[1-9]\d{{0,2}}([{group}' ])(?:\d{{2,3}}\2)*\d{{3}})(?:[{mark}](\d+))?"
@@ -94,6 +96,25 @@ def fold(text: str) -> str:
         return tidy(text).lower()
     text = unicodedata.normalize("NFKC", tidy(text)).casefold().translate(_TYPOGRAPHY)
     return tidy(unicodedata.normalize("NFKC", text))
+
+
+def tidy_and_fold(texts: Sequence[str]) -> tuple[list[str], list[str]]:
+    """`tidy` and `fold` of each text. A run of plain texts is checked at once, and not copied.
+
+    >>> tidy_and_fold(["Old Mill", " Café"])
+    (['Old Mill', 'Café'], ['old mill', 'café'])
+    """
+    tidied: list[str] = []
+    folded: list[str] = []
+    for start in range(0, len(texts), _RUN):
+        joined = " ".join(run := texts[start : start + _RUN])
+        is_tidy = joined.isprintable() and "  " not in f" {joined} "
+        tidied += run if is_tidy else map(tidy, run)
+        if is_tidy and joined.isascii():
+            folded += run if joined == joined.lower() else map(str.lower, run)
+        else:
+            folded += map(fold, run)
+    return tidied, folded
 
 
 def is_unknown(text: str) -> bool:
@@ -175,6 +196,9 @@ def parse_number(text: str) -> Number | None:
     >>> parse_number("1,200 kg")
     Number(digits='1,200', unit='kg', readings={'point': 1200.0, 'comma': 1.2})
     """
+    if text.isascii() and (bare := _BARE.fullmatch(text)):
+        size = round(float(text), DECIMALS)
+        return Number(text, "", {"point": size} if bare[1] else {"point": size, "comma": size})
     parts = _NUMBER.fullmatch(fold(text))
     if not parts:
         return None
@@ -228,10 +252,10 @@ def _spelt_date(key: str) -> date | None:
 
     try:
         # The parser fills gaps from its default, so two defaults reveal them.
-        one, other = (parser.parse(key, default=day) for day in _TWO_DEFAULTS)
-    except (ValueError, OverflowError):
+        one, other = (parser.parse(key, default=day, ignoretz=True) for day in _TWO_DEFAULTS)
+    except (ValueError, ArithmeticError):
         return None
-    return date(one.year, one.month, one.day) if one == other else None
+    return one.date() if one == other else None
 
 
 def _minutes(key: str) -> float | None:

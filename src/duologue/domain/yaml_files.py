@@ -3,6 +3,7 @@
 Every scalar stays as it was typed, so `no`, `5:45` and `01223` are not turned into anything else.
 """
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,9 @@ from duologue.domain.text_files import check_size, read_text
 
 MAX_MEGABYTES = 2
 MAX_NODES = 500_000
-"""With every alias written out."""
+"""With every alias written out. A long text counts as several."""
 MAX_DEPTH = 16
+_LETTERS_A_NODE = 20
 
 Node = str | list["Node"] | dict[str, "Node"] | None
 
@@ -41,14 +43,21 @@ def read_yaml(path: Path) -> tuple[Node, Place]:
         raise fault(path, None, f"not valid YAML: {cause}; save it as plain UTF-8") from None
 
 
+def quoted(text: str) -> str:
+    """Any text, as YAML reads it back."""
+    written = json.dumps(text, ensure_ascii=False)
+    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in written)
+
+
 class _Composer:
     """Builds the document from the parser's events, and stops as soon as it passes a limit."""
 
     def __init__(self, stream: Iterator[Any], top: Place) -> None:
         self.stream = stream
         self.top = top
-        self.anchors: dict[str, tuple[Node, int]] = {}
-        self.nodes = 0
+        self.anchors: dict[str, tuple[Node, int, int]] = {}
+        """Each with its size and its height."""
+        self.nodes = self.deepest = 0
 
     def document(self) -> Node:
         found = None
@@ -60,21 +69,19 @@ class _Composer:
         return found
 
     def node(self, event: Any, path: KeyPath) -> Node:
-        before = self.nodes
-        self.nodes += 1
-        if self.nodes > MAX_NODES or len(path) > MAX_DEPTH:
-            limits = f"{MAX_NODES:,} values, counting aliases, or {MAX_DEPTH} levels"
-            raise self.fault(event, f"the file has over {limits}; move long lists to a table")
         node: Node
         if isinstance(event, events.AliasEvent):
             if event.anchor not in self.anchors:
                 raise self.fault(
                     event, f"*{event.anchor} is not defined; put &{event.anchor} first"
                 )
-            node, size = self.anchors[event.anchor]
-            self.nodes += size
+            node, size, height = self.anchors[event.anchor]
+            self.count(event, size, len(path) + height)
             return node
+        before, deepest, self.deepest = self.nodes, self.deepest, 0
+        self.count(event, 1, len(path))
         if isinstance(event, events.ScalarEvent):
+            self.nodes += len(event.value) // _LETTERS_A_NODE
             node = None if not event.style and event.value in ("", "~", "null") else event.value
         elif isinstance(event, events.SequenceStartEvent):
             node = []
@@ -84,11 +91,18 @@ class _Composer:
         else:
             node = self.mapping(path)
         if event.anchor:
-            self.anchors[event.anchor] = node, self.nodes - before
+            self.anchors[event.anchor] = node, self.nodes - before, self.deepest - len(path)
+        self.deepest = max(self.deepest, deepest)
         return node
 
+    def count(self, event: Any, nodes: int, depth: int) -> None:
+        self.nodes, self.deepest = self.nodes + nodes, max(self.deepest, depth)
+        if self.nodes > MAX_NODES or depth > MAX_DEPTH:
+            limits = f"{MAX_NODES:,} values or {MAX_DEPTH} levels, counting aliases"
+            raise self.fault(event, f"the file has over {limits}; move long lists to a table")
+
     def mapping(self, path: KeyPath) -> dict[str, Node]:
-        merged: dict[str, Node] = {}
+        merged: list[dict[str, Node]] = []
         own: dict[str, Node] = {}
         for event in self.children():
             key = self.node(event, (*path, ""))
@@ -107,8 +121,8 @@ class _Composer:
             for other in value if isinstance(value, list) else [value]:
                 if not isinstance(other, dict):
                     raise self.fault(event, "`<<` merges mappings; give it an alias of one")
-                merged = other | merged
-        return merged | own
+                merged.append(other)
+        return {key: value for each in (*reversed(merged), own) for key, value in each.items()}
 
     def children(self) -> Iterator[Any]:
         while not isinstance(event := next(self.stream), events.CollectionEndEvent):
