@@ -2,14 +2,16 @@
 
 import hashlib
 import importlib.util
+import logging
 import os
+import re
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
 from types import ModuleType
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from duologue.agents import remote
 from duologue.domain.acts import Role as Role
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
     from duologue.runs.folder import Run
 
 AgentSpec = PathLike | type
-"""A name with optional settings, a run folder, `file.py:Class`, or a class."""
+"""A name with optional settings, a run folder, `file.py:Class`, `file.py:Method@RUN` or a class."""
 
 
 class Entry(NamedTuple):
@@ -109,6 +111,9 @@ def load_agent(role: Role, spec: AgentSpec, domain: "Domain", hardware: Hardware
         return Agent(*remote.load_bot(text, domain))
     if Path(text).is_dir():
         return _load_trained(role, Path(text), domain, hardware)
+    if named := re.fullmatch(r"(.+\.py):(\w+)@(.+)", text):
+        method = load_class(Path(named[1]), named[2])
+        return _load_trained(role, Path(named[3]), domain, hardware, method)
     file, _, class_name = text.rpartition(":")
     if file.endswith(".py"):
         player = _class_player(role, load_class(Path(file), class_name), domain)
@@ -134,16 +139,46 @@ def _class_player(role: Role, agent: type, domain: "Domain") -> "Player":
     return PlainPlayer(agent, domain, is_user=role == "user")
 
 
-def _load_trained(role: Role, folder: Path, domain: "Domain", hardware: Hardware) -> Agent:
+def _load_trained(
+    role: Role, folder: Path, domain: "Domain", hardware: Hardware, method: Any = None
+) -> Agent:
+    """A run folder may come from anyone, so no file that it names is ever imported."""
     from duologue.runs.folder import WEIGHTS, Run
 
     run = Run(folder)
-    if (run.config.method, role) not in TRAINED:
-        raise InputError(f"{folder} was trained by {run.config.method}, which makes no {role}")
-    player = resolve_name(f"duologue.agents.{TRAINED[run.config.method, role]}")(
-        run, domain, hardware
-    )
+    name = run.config.method
+    if method and not name.endswith(f".py:{method.__name__}"):
+        raise InputError(f"{folder} was trained by {name}, not by {method.__name__}")
+    if target := TRAINED.get((name, role)):
+        player = resolve_name(f"duologue.agents.{target}")(run, domain, hardware)
+    else:
+        method = method or _installed_method(run)
+        if role not in getattr(method, "roles", ()):
+            raise InputError(f"{folder} was trained by {name}, which makes no {role}")
+        player = method.load_player(run, role, domain, hardware)
+    if isinstance(player, type):
+        player = _class_player(role, player, domain)
+    if not run.progress().finished:
+        logging.getLogger("duologue").warning(
+            "%s is unfinished, so its last checkpoint plays; its `train` command resumes it.",
+            folder,
+        )
     return Agent(str(folder), file_version(folder / WEIGHTS), player, run)
+
+
+def _installed_method(run: "Run") -> Any:
+    """None for a built-in one."""
+    name = run.config.method
+    if not (package := run.config.versions.get(f"method {name}")):
+        return None
+    if ".py:" in name:
+        raise InputError(
+            f"{run.folder} plays through the class that trained it; give it as "
+            f"{name}@{run.folder}, with the path of that file"
+        )
+    if not (plugin := plugins("methods").get(name)):
+        raise InputError(f"{run.folder} was trained by {name}, from {package}; install that")
+    return plugin.load()
 
 
 def load_module(file: Path) -> ModuleType:
@@ -166,7 +201,7 @@ def load_class(file: Path, name: str) -> type:
         key: value for key, value in vars(load_module(file)).items() if isinstance(value, type)
     }
     if name not in classes:
-        own = [key for key, value in classes.items() if {"act", "reply"} & {*dir(value)}]
+        own = [key for key, value in classes.items() if {"act", "reply", "step"} & {*dir(value)}]
         raise InputError(f"{file} has no class {name!r}; {choices(name, own)}")
     return classes[name]
 

@@ -20,7 +20,7 @@ from duologue.learn.diversity import Styles
 from duologue.learn.game import Game, Rewards
 from duologue.learn.learner import Learner, Setup, Step, Weight
 from duologue.learn.on_policy import ActorCritic, Decision, Trainee, Tuning
-from duologue.learn.registry import METHODS
+from duologue.learn.registry import weights_of
 from duologue.learn.warm_start import Corpus
 from duologue.learn.watch import Watch
 from duologue.nn.hardware import side_by_side
@@ -72,7 +72,7 @@ class Joint(Learner):
 
     @classmethod
     def inherited(cls, run: Run) -> dict[str, Any]:
-        has = METHODS[run.config.method].weights
+        has = weights_of(run.config.method)
         shapes: dict[str, Any] = {}
         if "policy" in has:
             shapes |= saved_values(Shape, run)
@@ -87,7 +87,7 @@ class Joint(Learner):
         self.setup, self.settings, domain = setup, settings, setup.only_domain()
         if "system" in self.roles:
             setup.refuse_system()
-        given = METHODS[init.config.method].weights if init else ()
+        given = weights_of(init.config.method) if init else ()
         networks: dict[Role, nn.Module] = {}
         if init and "token policy" in given:
             networks["user"] = neural.load_network(init)

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 from pydantic import Field
 
 from duologue.agents.registry import Agent, Hardware, Role
-from duologue.agents.settings import split_list
+from duologue.agents.settings import NoSettings, split_list
 from duologue.domain.schema import Domain
 from duologue.domain.splits import Lessons, lessons
 from duologue.engine.arena import Conditions
 from duologue.engine.catalog import Catalog
+from duologue.engine.players import Player
 from duologue.errors import InputError, choices
 from duologue.evaluate.results import Simulation
 from duologue.runs.folder import Arrays, Run
@@ -110,7 +111,7 @@ class Step:
 class Learner:
     roles: ClassVar[tuple[Role, ...]] = ("system",)
     """The sides that it trains. With none, no dialogues are played to evaluate it."""
-    defaults: ClassVar[Any]
+    defaults: ClassVar[Any] = NoSettings()
     """A frozen dataclass of its settings."""
     deployable: ClassVar[bool] = True
     """Whether its sides can play with other partners."""
@@ -120,6 +121,13 @@ class Learner:
     """How many the finished model plays."""
     changes_in_words: ClassVar[Mapping[str, Any]] = {}
     """To its defaults, for a run in words, where a turn costs far more."""
+    stored_as: ClassVar[str] = ""
+    """For a method from outside: the built-in one whose runs its own pass for."""
+
+    @staticmethod
+    def load_player(run: Run, role: Role, domain: Domain, hardware: Hardware) -> Player | type:
+        """For a method from outside with runs of its own: a player, or a plain class."""
+        raise NotImplementedError
 
     @classmethod
     def inherited(cls, run: Run) -> dict[str, Any]:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 from msgspec.structs import replace
@@ -16,18 +15,19 @@ from duologue.domain.load import load_domain
 from duologue.domain.schema import Domain
 from duologue.engine import features
 from duologue.engine.judge import RULES
-from duologue.errors import InputError, choices
+from duologue.errors import InputError
 from duologue.files import PathLike
 from duologue.language.channel import needs_words
 from duologue.learn.learner import Learner
-from duologue.learn.registry import METHODS
+from duologue.learn.lookup import Found, find_method
+from duologue.learn.registry import METHODS, weights_of
 from duologue.learn.rewards.specs import JUDGE, Spec, read_spec
 from duologue.runs.folder import WEIGHTS, Config, Run, installed_versions
 
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    kind: type[Learner]
+    method: Found
     settings: Any
     domains: list[Domain]
     users: list[Agent]
@@ -37,12 +37,18 @@ class Plan:
     config: Config
 
     @property
+    def kind(self) -> type[Learner]:
+        return self.method.kind
+
+    @property
     def words(self) -> dict[str, Any]:
         """As `open_channel` and `crossplay` take them."""
         return {key: getattr(self.config, key) for key in ("text", "reader", "writer", "errors")}
 
     def changes(self, saved: Config) -> list[str]:
         """The fields in which a saved run's config is not this one."""
+        if _outside_method(saved) != _outside_method(self.config):
+            return ["method"]
         # A setting that is newer than the run stood at its default.
         saved = replace(saved, settings=asdict(self.kind.defaults) | saved.settings)
         fields = [name for name in Config.__struct_fields__ if name not in ("versions", "data")]
@@ -75,9 +81,8 @@ def plan_run(
     seed: int,
     hardware: Hardware,
 ) -> Plan:
-    if (method := method.lower()) not in METHODS:
-        raise InputError(f"there is no method {method!r}; {choices(method, METHODS)}")
-    kind: type[Learner] = resolve_name(f"duologue.learn.{METHODS[method].target}")
+    found = find_method(method)
+    method, kind = found.name, found.kind
     _check_budget(seconds, turns)
     sources = domain if isinstance(domain, list | tuple) else [domain]
     domains = [load_domain(source) for source in sources]  # type: ignore[arg-type]
@@ -85,7 +90,7 @@ def plan_run(
     if "user" in kind.roles and [agent.name for agent in partners] != ["agenda"]:
         raise InputError(f"{method} trains a user and takes no --user; --init gives a warm start")
     opponent = None if system is None else load_agent("system", system, domains[0], hardware)
-    start = None if init is None else _starting_run(Path(init), method)
+    start = None if init is None else _starting_run(Path(init), found)
     players = [agent.player for agent in (*partners, opponent) if agent]
     worded = needs_words(players, text=text, reader=reader, writer=writer, errors=errors)
     chosen = _settings(kind, start, settings, method, worded)
@@ -93,7 +98,7 @@ def plan_run(
     typed = [] if [text.strip().lower() for text in typed] == [JUDGE] else typed
     parts = [read_spec(text) for text in typed]
     config = Config(
-        method=method,
+        method=found.stored_as,
         domain=", ".join(each.name for each in domains),
         domain_digest=", ".join(each.digest for each in domains),
         users=[agent.name for agent in partners],
@@ -110,10 +115,11 @@ def plan_run(
         turns=turns,
         init=None if init is None else str(init),
         settings=asdict(chosen),
-        versions=installed_versions("torch") | dict(_versions(partners, opponent, start, parts)),
+        versions=installed_versions("torch")
+        | dict(_versions(found, partners, opponent, start, parts)),
     )
     return Plan(
-        kind=kind,
+        method=found,
         settings=chosen,
         domains=domains,
         users=partners,
@@ -125,8 +131,10 @@ def plan_run(
 
 
 def _versions(
-    users: list[Agent], system: Agent | None, init: Run | None, rewards: list[Spec]
+    method: Found, users: list[Agent], system: Agent | None, init: Run | None, rewards: list[Spec]
 ) -> Iterator[tuple[str, str]]:
+    if method.version:
+        yield f"method {method.name}", method.version
     yield "rules", RULES
     yield "features", str(features.VERSION)
     yield "tokens", str(tokens.VERSION)
@@ -140,6 +148,10 @@ def _versions(
             yield f"reward {part.source}", file_version(part.file)
 
 
+def _outside_method(config: Config) -> list[str]:
+    return [name for name in config.versions if name.startswith("method ")]
+
+
 def _check_budget(seconds: float | None, turns: int | None) -> None:
     if seconds is not None and turns is not None:
         raise InputError("give --seconds or --turns, not both")
@@ -148,15 +160,13 @@ def _check_budget(seconds: float | None, turns: int | None) -> None:
             raise InputError(f"{name} must be above zero, not {budget}")
 
 
-def _starting_run(init: Path, method: str) -> Run:
-    run = Run(init)
-    fitting = [
-        name for name, other in METHODS.items() if {*other.weights} & {*METHODS[method].weights}
-    ]
-    if run.config.method not in fitting:
+def _starting_run(init: Path, method: Found) -> Run:
+    run, wanted = Run(init), set(weights_of(method.stored_as))
+    if wanted.isdisjoint(weights_of(run.config.method)):
+        fitting = [name for name in METHODS if not wanted.isdisjoint(weights_of(name))]
         raise InputError(
-            f"{init} was trained by {run.config.method}; {method} starts from a run of "
-            + ", ".join(fitting)
+            f"{init} was trained by {run.config.method}; {method.name} starts from a run of "
+            + ", ".join(fitting or [method.name])
         )
     return run
 

@@ -100,3 +100,8 @@ METHODS = {
         "a speaker that tells a listener which row it means",
     ),
 }
+
+
+def weights_of(method: str) -> tuple[str, ...]:
+    """A method from outside has a kind of its own."""
+    return METHODS[method].weights if method in METHODS else (method,)

@@ -56,6 +56,7 @@ def train(
 ) -> Training:
     """Train for `seconds` or for `turns`. If `out` holds this very run, unfinished, it resumes.
 
+    The `method` is a name or `file.py:Class`.
     A method that learns from recorded dialogues takes several domains, and is tried on the first.
     A system is paid the weighted sum of the `rewards`, each as it is typed after `--reward`.
     A `report` shows the final evaluation, and each side of a pair with its rule-based partner.
@@ -115,7 +116,7 @@ def train(
         learner = kind(setup, chosen, plan.init)
         if reward.parts and not reward.in_use:
             raise InputError(
-                f"{config.method} takes no --reward; use a method that trains a system alone by "
+                f"{plan.method.name} takes no --reward; use a method that trains a system alone by "
                 "playing, such as ppo"
             )
         if run:
@@ -132,7 +133,7 @@ def train(
         files += learner.conclude(out, evaluation)
     curve = run.curve()
     return Training(
-        method=config.method,
+        method=plan.method.name,
         domain=config.domain,
         data=config.data,
         out=str(out),
@@ -177,11 +178,11 @@ def _evaluate(
     report: PathLike | None,
 ) -> Simulation:
     """The trained sides play with their first partner, or with each other."""
-    kind, config = plan.kind, plan.config
-    users = [out if "user" in kind.roles else user]
-    systems = [out if "system" in kind.roles else system or "rule"]
+    kind, config, trained = plan.kind, plan.config, plan.method.agent(out)
+    users = [trained if "user" in kind.roles else user]
+    systems = [trained if "system" in kind.roles else system or "rule"]
     if report and kind.deployable and len(kind.roles) == 2:
-        users, systems = [out, "agenda"], [out, "rule"]
+        users, systems = [trained, "agenda"], [trained, "rule"]
     return crossplay(
         plan.domains[0],
         users,

@@ -6,10 +6,11 @@ from statistics import fmean
 
 from duologue.agents.challenge.patterns import BEHAVIOURS, IN_PATTERN, OUT_OF_TEMPLATE
 from duologue.agents.retrieval.model import load_retriever
-from duologue.domain.load import BUILTIN, load_domain
+from duologue.domain.load import BUILTIN, FILE_NAME, load_domain
 from duologue.domain.splits import worded
 from duologue.evaluate.accuracy import accuracy
 from duologue.experiments.study import Lab, Measures, Study
+from duologue.files import atomic_folder
 from duologue.generation.self_play import generate
 from duologue.runs.folder import Run
 from duologue.runs.hardware import Hardware
@@ -37,7 +38,8 @@ _QUICK = {"embedding": 8, "epochs": 0.1}
 def _trial(method: str, on_patterns: bool, lab: Lab) -> Measures:
     name, sizes = method + "-taught" * on_patterns, _QUICK_SIZES if lab.quick else _SIZES
     folder = lab.path(f"{name}-bank")
-    shutil.copytree(BUILTIN / "bank", folder, dirs_exist_ok=True)
+    with atomic_folder(folder) as scratch:
+        shutil.copyfile(BUILTIN / "bank" / FILE_NAME, scratch / FILE_NAME)
     generate(
         folder,
         folder / "dialogues",
