@@ -7,7 +7,7 @@ from duologue.errors import InputError
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
-Group = Literal["users", "systems", "rewards", "importers"]
+Group = Literal["users", "systems", "rewards", "importers", "methods"]
 
 
 class Plugin(NamedTuple):

@@ -1,4 +1,5 @@
 import re
+import resource
 import socket
 import sqlite3
 import subprocess
@@ -76,6 +77,28 @@ def test_answers_and_a_conversation_outlive_a_kill(start, tmp_path):
     assert [row["rating"] for row in studio.rows("trials")] == [5]
     assert rater.page("trials") == before
     assert rater.post("trials", turn=1, text="Anything else?").text.count("<h4>You<") == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits another process")
+def test_on_a_full_disk_nothing_is_taken_for_saved_and_it_goes_on_once_there_is_room(studio):
+    (rater := studio.invite()).post("trials", turn=0, text="Hello")
+    task, before = rater.task("trials"), rater.page("trials")
+    usual = resource.prlimit(studio.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(studio.process.pid, resource.RLIMIT_FSIZE, (0, usual[1]))
+    try:
+        refused = [
+            rater.post("trials", task, succeeded="no", rating=2, comment="my remark"),
+            rater.post("trials", task, turn=1, text="A cheap cafe"),
+            studio.client.post("/raters", data={"names": "unsaved"}),
+        ]
+        download = studio.client.get("/raters/links.csv")
+    finally:
+        resource.prlimit(studio.process.pid, resource.RLIMIT_FSIZE, usual)
+    assert all(x.is_error and "could not be saved" in x.text for x in refused)
+    assert "my remark" in refused[0].text and download.status_code == 503
+    assert rater.page("trials") == before and "unsaved" not in studio.get("/raters")
+    rater.post("trials", succeeded="no", rating=2)
+    assert [row["turns"] for row in studio.rows("trials", rater)] == [1]
 
 
 def test_a_bot_hears_nothing_twice_and_people_can_just_chat(start, tmp_path):

@@ -8,7 +8,7 @@ from pathlib import Path
 from threading import Event, Lock, Thread
 
 from duologue.domain.jsonl import read_dialogues, write_dialogues
-from duologue.errors import InputError
+from duologue.errors import InputError, explained
 from duologue.runs.folder import CONFIG, Run
 from duologue.web.studio.activities.trials import Trials, finished
 from duologue.web.studio.study import LearningSpec
@@ -68,7 +68,7 @@ class Generations:
                 self._train(number, {"init": self.folder(self.number)}, settings)
                 self._enrol(number)
             except (InputError, OSError) as error:
-                self.problem = str(error)
+                self.problem = explained(error) if isinstance(error, OSError) else str(error)
                 continue
             self._learnt |= {each.id for each in new}
             self.number, self.problem = number, ""

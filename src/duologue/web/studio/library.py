@@ -23,7 +23,7 @@ from duologue.domain.yaml_files import read_yaml
 from duologue.errors import InputError
 from duologue.evaluate.results import Counts
 from duologue.evaluate.tally import summed
-from duologue.runs.folder import CONFIG, METRICS, Config, Point, Progress, Run
+from duologue.runs.folder import CONFIG, METRICS, WEIGHTS, Config, Point, Progress, Run
 
 MAX_FOLDERS, MAX_DEPTH = 5000, 6
 _FRESH_SECONDS, _SILENT_SECONDS = 1.0, 300
@@ -175,7 +175,8 @@ class Library:
         self._refresh()
         if folder := self._runs.get(id):
             with suppress(InputError, OSError):
-                changed = max(path.stat().st_mtime for path in folder.iterdir())
+                files = filter(Path.exists, (folder / name for name in (CONFIG, METRICS, WEIGHTS)))
+                changed = max((file.stat().st_mtime for file in files), default=0.0)
                 return SavedRun(id, self._name(folder), *_read_run(folder, changed), changed)
         return None
 

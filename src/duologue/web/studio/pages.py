@@ -1,5 +1,6 @@
 """Answers to requests: pages from the studio's templates and the report's macros, and files."""
 
+import shlex
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -30,6 +31,7 @@ def environment() -> Environment:
         "counted": lambda n, noun: counted(noun, n),
         "excerpt": excerpt,
         "query": _query,
+        "shell": lambda word: shlex.quote(str(word)),
     }
     return made
 

@@ -16,14 +16,14 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from duologue.errors import InputError, UnreachableError
+from duologue.errors import InputError, UnreachableError, explained
 from duologue.files import PathLike
 from duologue.web.listening import EVERYWHERE, LOOPBACK, guarded_app, is_loopback, listen
 from duologue.web.studio.access import STATIC, Access
 from duologue.web.studio.exports import ExportedAnswers, export_answers
 from duologue.web.studio.pages import environment, found, problem
 from duologue.web.studio.routes import chatting, exploring, raters, results
-from duologue.web.studio.store import Store
+from duologue.web.studio.store import Store, UnsavedError
 from duologue.web.studio.study import Study, read_study
 from duologue.web.studio.workshop import Workshop
 
@@ -122,9 +122,13 @@ def _furnish(app: FastAPI, shop: Workshop) -> None:
             return problem(error.status_code, missing if error.status_code == 404 else error.detail)
         if isinstance(error, RequestValidationError):
             return problem(400, "A part of this address is not valid.")
-        return problem(502 if isinstance(error, UnreachableError) else 400, str(error))
+        if isinstance(error, UnreachableError):
+            return problem(502, str(error))
+        if isinstance(error, OSError):  # such as a full disk under a download
+            return problem(503, explained(error))
+        return problem(503 if isinstance(error, UnsavedError) else 400, str(error))
 
-    for kind in (HTTPException, RequestValidationError, InputError, UnreachableError):
+    for kind in (HTTPException, RequestValidationError, InputError, OSError):
         app.add_exception_handler(kind, explain)
 
 

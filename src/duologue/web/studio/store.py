@@ -1,9 +1,11 @@
 """Raters and their tasks, in SQLite. Every change is committed before it is seen in memory."""
 
+import logging
 import secrets
 import sqlite3
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Lock
@@ -12,7 +14,7 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from duologue.errors import InputError
+from duologue.errors import InputError, check_format
 from duologue.web.studio.records import AnyItem, Item
 
 FORMAT = 1
@@ -32,7 +34,13 @@ PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 
+_DISK_FAULTS = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+
 T = TypeVar("T", bound=Item)
+
+
+class UnsavedError(InputError):
+    """The store is as it was. Raters may read this message; the cause is in the log."""
 
 
 @dataclass(eq=False)
@@ -73,18 +81,30 @@ class Store:
             )
             self._prepare()
             self._load()
-        except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
-            raise InputError(f"cannot use {path}: {error}; name another --store") from None
+        except (sqlite3.DatabaseError, msgspec.DecodeError, InputError) as error:
+            raise InputError(self._explained(error)) from None
+
+    def _explained(self, error: Exception) -> str:
+        is_disk = getattr(error, "sqlite_errorcode", 0) & 0xFF in _DISK_FAULTS
+        remedy = "free some space on its disk" if is_disk else "name another --store"
+        return f"cannot use {self.path}: {error}; {remedy}"
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        with self._lock:
+            try:
+                yield
+            except sqlite3.OperationalError as error:
+                with suppress(OSError):  # the log may be on the same disk
+                    logging.getLogger("duologue").warning("%s", self._explained(error))
+                raise UnsavedError("That could not be saved; please try again soon.") from None
 
     def _prepare(self) -> None:
         if not self._db.execute("SELECT 1 FROM sqlite_master").fetchone():
             self._db.executescript(_SCHEMA)
         if self._db.execute("PRAGMA application_id").fetchone() != (_APPLICATION,):
             raise sqlite3.DatabaseError("it is not a studio's")
-        if (version := self._db.execute("PRAGMA user_version").fetchone()[0]) != FORMAT:
-            raise sqlite3.DatabaseError(
-                f"this version of Duologue reads format {FORMAT}, not {version}"
-            )
+        check_format(self._db.execute("PRAGMA user_version").fetchone()[0], FORMAT)
         # A commit then outlives the process without waiting for the disk.
         self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
 
@@ -103,18 +123,20 @@ class Store:
 
     def invite(self, names: Sequence[str], scripted: bool = False) -> list[Rater]:
         """A name that already has a link keeps it, and gets no second one."""
-        with self._lock:
+        sql = "INSERT INTO raters (name, token, scripted) VALUES (?, ?, ?)"
+        with self._changing():
             known = {rater.name: rater for rater in self.raters.values()}
-            for name in names:
-                if name not in known:
-                    row = name, secrets.token_urlsafe(24), scripted
-                    sql = "INSERT INTO raters (name, token, scripted) VALUES (?, ?, ?)"
-                    known[name] = Rater(self._db.execute(sql, row).lastrowid or 0, *row)
+            with self._db:  # all of them or none
+                self._db.execute("BEGIN")
+                for name in names:
+                    if name not in known:
+                        row = name, secrets.token_urlsafe(24), scripted
+                        known[name] = Rater(self._db.execute(sql, row).lastrowid or 0, *row)
             self.raters = {rater.token: rater for rater in known.values()}
         return [known[name] for name in names]
 
     def withdraw(self, rater: Rater, withdrawn: bool) -> None:
-        with self._lock:
+        with self._changing():
             self._db.execute("UPDATE raters SET withdrawn = ? WHERE id = ?", (withdrawn, rater.id))
             rater.withdrawn = withdrawn
 
@@ -129,7 +151,7 @@ class Store:
 
     def assign(self, rater: Rater, item: T) -> Task[T]:
         sql, now = "INSERT INTO tasks (rater, item, opened) VALUES (?, ?, ?)", time()
-        with self._lock:
+        with self._changing():
             id = self._db.execute(sql, (rater.id, _json(item), now)).lastrowid
             self._list(task := Task(id or 0, rater, item, now))
         return task
@@ -138,13 +160,13 @@ class Store:
         """An answer is final."""
         sql = "UPDATE tasks SET item = ?, answered = ? WHERE id = ? AND answered IS NULL"
         when = time() if answered else None
-        with self._lock:
+        with self._changing():
             self._db.execute(sql, (_json(item), when, task.id))
             task.item, task.answered = item, when
 
     def drop(self, task: Task[Any]) -> None:
         """Take back a task that is still open."""
-        with self._lock:
+        with self._changing():
             self._db.execute("DELETE FROM tasks WHERE id = ? AND answered IS NULL", (task.id,))
             for rater in (None, task.rater):
                 self._tasks[type(task.item), rater].remove(task)

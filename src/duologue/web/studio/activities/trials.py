@@ -19,7 +19,7 @@ from duologue.evaluate.ratings import BEST, WORST, Rated
 from duologue.language.writing.goals import goal_describer
 from duologue.web.studio.activities.activity import Activity, Form, chosen, typed
 from duologue.web.studio.records import Trial
-from duologue.web.studio.store import Rater, Store, Task
+from duologue.web.studio.store import Rater, Store, Task, UnsavedError
 
 MAX_TURNS = 100
 _MAX_LIVE = 500
@@ -80,7 +80,11 @@ class Trials(Activity[Trial]):
             _LOG.warning("%s", error)
             self._hang_up(task)
             raise InputError("The assistant cannot be reached; please try again soon.") from None
-        self.store.update(task, replace(task.item, dialogue=_copy(conversation.dialogue)))
+        try:
+            self.store.update(task, replace(task.item, dialogue=_copy(conversation.dialogue)))
+        except UnsavedError:
+            self._hang_up(task)  # or the rater would see, and rate, a turn that was not kept
+            raise
 
     def accept(self, task: Task[Trial], form: Form) -> Trial:
         dialogue, succeeded = task.item.dialogue, None

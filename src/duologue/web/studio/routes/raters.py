@@ -10,13 +10,13 @@ from fastapi import FastAPI, HTTPException
 from starlette.responses import Response
 
 from duologue.agents.registry import AGENTS
-from duologue.errors import InputError, UnreachableError
+from duologue.errors import InputError
 from duologue.web.studio.access import RATERS
 from duologue.web.studio.activities.activity import MAX_TEXT, Activity, Form
 from duologue.web.studio.activities.paraphrases import Paraphrases
 from duologue.web.studio.activities.trials import Trials
 from duologue.web.studio.pages import Fields, found, page, see
-from duologue.web.studio.store import Rater
+from duologue.web.studio.store import Rater, UnsavedError
 from duologue.web.studio.workshop import Workshop
 
 _FEW, _MANY = 2, 256
@@ -36,7 +36,9 @@ def add_routes(app: FastAPI, shop: Workshop) -> None:
             return page("rater/finished", **facts)
         try:
             facts |= activity.show(task)
-        except (InputError, UnreachableError) as failure:  # its message may name the system
+        except UnsavedError:
+            raise
+        except (InputError, OSError) as failure:  # its message may name the system
             logging.getLogger("duologue").warning("%s", failure)
             raise HTTPException(503, "This task cannot be shown; please try again soon.") from None
         facts |= {"task": task, "item": task.item, "form": form, "error": error, "most": MAX_TEXT}
