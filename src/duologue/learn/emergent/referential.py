@@ -43,7 +43,7 @@ _PLAYERS = "players."
 _COPIES = 4
 """How often each scene is played. The others are each one's baseline."""
 _STEP_UPDATES = 5
-_MOST_WORDS = 2000
+_VOCABULARY = 2000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +78,7 @@ class Referential(Learner):
             for count in (2 * settings.captions, settings.captions // 10)
         ]
         tokens = (caption.tokens for caption in written[0])
-        vocabulary = Vocabulary.load(init) if init else Vocabulary.counted(tokens, _MOST_WORDS)
+        vocabulary = Vocabulary.load(init) if init else Vocabulary.counted(tokens, _VOCABULARY)
         self.examples, held_out = (
             CaptionExamples(Captions(each, objects, vocabulary)) for each in written
         )
