@@ -8,8 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from duologue.agents.chat.conversations import Talks, chat_lessons
+from duologue.agents.chat.hierarchical import Hierarchical
 from duologue.agents.chat.loading import load_speaker
-from duologue.agents.chat.speaker import Speaker
+from duologue.agents.chat.speaker import Lines, Speaker
 from duologue.domain.dialogues import FORMAT, Dialogue, Turn, Utterance
 from duologue.domain.jsonl import write_dialogues
 from duologue.domain.load import load_domain
@@ -19,6 +20,8 @@ from duologue.experiments.study import Lab, Measures, Study
 from duologue.files import atomic_folder
 from duologue.learn.chat.discriminator import Discriminator
 from duologue.learn.chat.tuning import Exchanges
+from duologue.nn.sequences.batches import Padded
+from duologue.nn.sequences.decoder import Given
 from duologue.nn.sequences.softmax import draw
 from duologue.runs.folder import Run
 from duologue.runs.hardware import Hardware
@@ -26,16 +29,10 @@ from duologue.runs.hardware import Hardware
 _WORDS, _WIDTH, _LENGTH = 5000, 32, 20
 _SPLITS = {"train": 10_000, "val": 1000}
 _GENERATOR = {"embedding": _WIDTH, "width": _WIDTH, "length": _LENGTH, "context": False}
-_LIKELIHOOD = {"epochs": 20, "batch": 64, "learning_rate": 0.01, "dropout": 0, "weight_decay": 0}
-_ADVERSARIAL = {
-    "batch": 64,
-    "learning_rate": 3e-3,
-    "kl_tie": 0,
-    "rollouts": 2,
-    "discriminator_steps": 1,
-    "warm_up": 0.4,
-}
-_ORACLE_TURNS, _DIALOGUE_TURNS = 30_000, 150_000
+_LIKELIHOOD = {"epochs": 7, "batch": 64, "learning_rate": 0.01, "dropout": 0.2, "weight_decay": 0.3}
+_ADVERSARIAL = {"batch": 64, "learning_rate": 5e-4, "kl_tie": 0.2, "warm_up": 0.3}
+_ORACLE_TURNS, _DIALOGUE_TURNS = 25_600, 12_800
+_HALVINGS = 8
 
 
 class Oracle(nn.Module):
@@ -86,6 +83,29 @@ def _speakers(lab: Lab, start: str, tuned: str) -> dict[str, Speaker]:
     return {row: load_speaker(Run(run), Hardware(lab.device)) for row, run in runs.items()}
 
 
+@torch.no_grad()
+def generator_nll(speaker: Speaker, lines: Lines, temperature: float) -> float:
+    """For each token. On the speaker's own samples at that temperature, it is its entropy."""
+    assert isinstance(speaker, Hierarchical)
+    words, decoder = Padded.of(lines, speaker.device), speaker.decoder
+    nothing = torch.zeros(len(lines), speaker.shape.width, device=speaker.device)
+    features, said = decoder.features(Given(nothing), words), words.flat(words.ids)
+    losses = (
+        nn.functional.cross_entropy(decoder.softmax(part) / temperature, ids, reduction="sum")
+        for part, ids in zip(features.split(256), said.split(256), strict=True)
+    )
+    return float(sum(losses) / len(said))
+
+
+def cooling(speaker: Speaker, entropy: float, count: int) -> float:
+    """The temperature at which the speaker has this entropy, judged on so many samples."""
+    temperature = 1.0
+    for halving in range(1, _HALVINGS + 1):
+        found = generator_nll(speaker, speaker.sample([[]], count, temperature), temperature)
+        temperature += 0.5**halving * (1 if found < entropy else -1)
+    return temperature
+
+
 def _synthetic(lab: Lab) -> Measures:
     torch.manual_seed(lab.seed)
     share, corpus = 0.01 if lab.quick else 1.0, lab.path("oracle")
@@ -102,14 +122,23 @@ def _synthetic(lab: Lab) -> Measures:
         ("oracle: its own text", "nll"): oracle.nll(fresh),
         ("oracle: its own text", "distinct_bigrams"): distinct(fresh, 2),
     }
-    for row, speaker in _speakers(lab, start, tuned).items():
-        texts = [*map(speaker.decode, speaker.sample([[]], len(fresh)))]
-        measures[f"oracle: {row}", "nll"] = oracle.nll(texts)
-        measures[f"oracle: {row}", "distinct_bigrams"] = distinct(texts, 2)
-        perplexity = speaker.measure([[text] for text in fresh])["perplexity"]
-        measures[f"oracle: {row}", "generator_nll"] = float(np.log(perplexity))
+
+    def measure(row: str, speaker: Speaker, temperature: float) -> None:
+        lines = speaker.sample([[]], len(fresh), temperature)
+        texts, real = [*map(speaker.decode, lines)], [*map(speaker.encode, fresh)]
+        measures[row, "nll"] = oracle.nll(texts)
+        measures[row, "distinct_bigrams"] = distinct(texts, 2)
+        measures[row, "entropy"] = generator_nll(speaker, lines, temperature)
+        measures[row, "generator_nll"] = generator_nll(speaker, real, temperature)
+
+    speakers, cooled = _speakers(lab, start, tuned), "oracle: likelihood, cooled"
+    for row, speaker in speakers.items():
+        measure(f"oracle: {row}", speaker, 1.0)
+    entropy = measures["oracle: SeqGAN", "entropy"]
+    temperature = cooling(speakers["likelihood"], entropy, len(fresh) // 2)
+    measure(cooled, speakers["likelihood"], temperature)
     gain = measures["oracle: likelihood", "nll"] - measures["oracle: SeqGAN", "nll"]
-    return measures | {("oracle: gain", "nll"): gain}
+    return measures | {(cooled, "temperature"): temperature, ("oracle: gain", "nll"): gain}
 
 
 def fresh_accuracy(speaker: Speaker, training: Talks, tested: Talks, lessons: int) -> Features:
@@ -139,7 +168,7 @@ def _dialogue(lab: Lab) -> Measures:
         for row, speaker in _speakers(lab, start, tuned).items()
         for metric, value in (
             speaker.measure(tested)
-            | fresh_accuracy(speaker, training, tested, 1 if lab.quick else 400)
+            | fresh_accuracy(speaker, training, tested, 1 if lab.quick else 200)
         ).items()
     }
 
@@ -156,9 +185,18 @@ STUDY = Study(
     },
     differences=[
         "The oracle is drawn afresh, so only the gain compares with the paper's.",
-        "The generator ties its embeddings, and likelihood training keeps its best weights on val.",
-        "The discriminator is far smaller and trains far less; rollouts come from the generator "
-        "itself, two for each word on the oracle and four on dialogue.",
-        "On dialogue, accuracy is that of a new discriminator on test replies: 0.5 is best.",
+        "The generator ties its embeddings. Likelihood training has dropout and weight decay, and "
+        "keeps its best weights on val, where the paper's runs for 120 epochs.",
+        "The discriminator is far smaller and trains far less. It judges each word, not the whole "
+        "text, and has a weight for each pair of words in the training text.",
+        "A word earns its own verdict and the later ones, halved at each step, less the batch's "
+        "mean. They are averaged over its own text and two rollouts by the generator itself, "
+        "where the paper has 16 by a copy that trails it.",
+        "A KL tie holds the generator near its start, and so sets how much variety it gives up.",
+        "Oracle NLL also falls when a model merely says less varied things (Caccia et al. 2018). "
+        "The cooled row is the likelihood model at the temperature that gives it SeqGAN's entropy, "
+        "and generator_nll is a model's loss on new text of the oracle's.",
+        "On dialogue, accuracy is how often a new discriminator, with no weights for pairs, "
+        "prefers a person's test reply to the model's: 0.5 is best.",
     ],
 )

@@ -1,48 +1,59 @@
-"""Telling people's replies from a model's."""
+"""Telling people's replies from a model's, word by word."""
 
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import pad, softplus
 
 from duologue.agents.chat.speaker import Lines, Speaker
 from duologue.learn.supervised import descend
 from duologue.nn.sequences.batches import Padded
 
-_SIZE, _FILTERS, _SPANS = 32, 48, (1, 2, 3)
+_SIZE, _FILTERS, _SPAN = 32, 64, 3
 _DROPOUT = 0.25
+_HASTE = 50
+"""How much faster a pair's weight learns than the rest, since it is seldom met."""
 
 
 class Discriminator(nn.Module):
-    """Convolutions over the reply and over what it answers, each pooled by its maximum."""
+    """Each word is judged by a convolution over the last few, and by the pair that it ends.
 
-    def __init__(self, tokens: int) -> None:
+    Every pair of words in `known` has a weight, and all other pairs share one. A network that
+    learns whole replies by heart says nothing of a new reply, but their pairs do recur.
+    """
+
+    pairs: Tensor
+    """Sorted, and closed by a number that is above any pair's."""
+
+    def __init__(self, tokens: int, known: Lines = ()) -> None:
         super().__init__()
         self.embedding = nn.Embedding(tokens, _SIZE)
         nn.init.normal_(self.embedding.weight, std=0.1)
-        self.filters = nn.ModuleList(nn.Linear(span * _SIZE, _FILTERS) for span in _SPANS)
-        width = _FILTERS * len(_SPANS)
-        self.verdict = nn.Sequential(
-            nn.Dropout(_DROPOUT), nn.Linear(2 * width, 64), nn.ReLU(), nn.Linear(64, 1)
+        self.filters = nn.Sequential(
+            nn.Linear(_SPAN * _SIZE, _FILTERS), nn.ReLU(), nn.Dropout(_DROPOUT)
         )
+        self.verdict = nn.Linear(_SIZE, _FILTERS)
+        words = Padded.of(known, "cpu")
+        pairs = pad(words.flat(self._pairs_in(words)).unique(), (0, 1), value=(tokens + 1) ** 2)
+        self.register_buffer("pairs", pairs, persistent=False)
+        self.pair_weights = nn.Parameter(torch.zeros(len(pairs)))
 
-    def forward(self, histories: Sequence[Lines], replies: Lines) -> Tensor:
-        """The log-odds that a person wrote each reply. Those for one history lie side by side."""
-        prompts = self._read([history[-1] if history else (0,) for history in histories])
-        read = self._read(replies)
-        fit = read * prompts.repeat_interleave(len(replies) // len(histories), 0)
-        return self.verdict(torch.cat([read, fit], 1))[:, 0]
+    def forward(self, histories: Sequence[Lines], replies: Padded) -> Tensor:
+        """The log-odds that a person wrote each token. A history's replies lie side by side."""
+        prompts = Padded.of([h[-1] if h else () for h in histories], replies.ids.device)
+        totals = (self.embedding(prompts.ids) * prompts.mask[:, :, None]).sum(1)
+        wanted = self.verdict(totals / prompts.mask.sum(1, keepdim=True).clamp(min=1))
+        vectors = pad(self.embedding(replies.ids), (0, 0, _SPAN - 1, 0))
+        found = self.filters(replies.flat(vectors.unfold(1, _SPAN, 1).flatten(2)))
+        fit = (found * wanted[replies.owners // (len(replies) // len(histories))]).sum(1)
+        pairs = replies.flat(self._pairs_in(replies))
+        places = torch.searchsorted(self.pairs, pairs)
+        return fit + _HASTE * self.pair_weights[places.where(self.pairs[places] == pairs, -1)]
 
-    def _read(self, lines: Lines) -> Tensor:
-        words = Padded.of(lines, self.embedding.weight.device)
-        real = words.mask[:, :, None]
-        vectors = nn.functional.pad(self.embedding(words.ids) * real, (0, 0, 0, max(_SPANS) - 1))
-        windows = torch.cat([vectors[:, n : n + real.shape[1]] for n in range(max(_SPANS))], 2)
-        pooled = [
-            (each(windows[:, :, : span * _SIZE]) * real).amax(1)
-            for span, each in zip(_SPANS, self.filters, strict=True)
-        ]
-        return torch.cat(pooled, 1).relu()
+    def _pairs_in(self, words: Padded) -> Tensor:
+        before = pad(words.ids + 1, (1, 0))[:, :-1]
+        return before * self.embedding.num_embeddings + words.ids
 
     def lesson(
         self,
@@ -52,20 +63,25 @@ class Discriminator(nn.Module):
         human: Lines,
     ) -> float:
         """One update on people's replies and the speaker's. Returns its accuracy beforehand."""
-        self.train()
-        odds = self._pairs(speaker, histories, human)
-        descend(optimiser, nn.functional.softplus(-odds).mean())
+        replies = _contest(speaker, histories, human)
+        odds = self.train()(histories, replies)
+        descend(optimiser, softplus(odds.where(replies.owners % 2 == 1, -odds)).mean())
         self.eval()
-        return (odds > 0).float().mean().item()
+        return _share_right(odds, replies)
 
     @torch.no_grad()
     def accuracy(self, speaker: Speaker, histories: Sequence[Lines], human: Lines) -> float:
-        return (self._pairs(speaker, histories, human) > 0).float().mean().item()
+        """How often it prefers a person's reply to the speaker's. A tie counts as a half."""
+        replies = _contest(speaker, histories, human)
+        return _share_right(self.eval()(histories, replies), replies)
 
-    def _pairs(self, speaker: Speaker, histories: Sequence[Lines], human: Lines) -> Tensor:
-        """The log-odds of the right answer."""
-        replies = [
-            line for pair in zip(human, speaker.sample(histories), strict=True) for line in pair
-        ]
-        odds = self(histories, replies).view(-1, 2)
-        return torch.cat([odds[:, 0], -odds[:, 1]])
+
+def _contest(speaker: Speaker, histories: Sequence[Lines], human: Lines) -> Padded:
+    """Each person's reply, and then the speaker's."""
+    rivals = zip(human, speaker.sample(histories), strict=True)
+    return Padded.of([line for both in rivals for line in both], speaker.device)
+
+
+def _share_right(odds: Tensor, replies: Padded) -> float:
+    verdicts = replies.spread(odds.sigmoid()).sum(1) / replies.mask.sum(1)
+    return ((verdicts[::2] - verdicts[1::2]).sign().mean().item() + 1) / 2
