@@ -14,7 +14,6 @@ from duologue.agents.chat.speaker import MEMORY, PREFIX, Line, Lines
 from duologue.agents.registry import Role
 from duologue.errors import InputError
 from duologue.learn.chat.likelihood import read_lessons
-from duologue.learn.end_to_end.material import hardware_of
 from duologue.learn.learner import Learner, Positive, Setup, Weight
 from duologue.nn.hardware import WIDE
 from duologue.nn.weights import arrays_of, load_arrays, load_optimiser, optimiser_arrays
@@ -87,7 +86,7 @@ class ChatTuner(Learner):
                 f"{setup.method} tunes a model; give --init a run of hred or vhred, or name a "
                 "pretrained one with --set model=hf:NAME"
             )
-        lessons, hardware = read_lessons(setup), hardware_of(setup)
+        lessons, hardware = read_lessons(setup), setup.hardware
         self.speaker = speaker = (
             load_speaker(init, hardware) if init else pretrained_speaker(settings.model, hardware)
         )
