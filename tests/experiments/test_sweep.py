@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,8 @@ import duologue
 from duologue import InputError
 from duologue.domain.load import BUILTIN
 from duologue.experiments.grid import read_grid
-from duologue.experiments.parcels import agent_files
+from duologue.experiments.jobs import Outcome
+from duologue.experiments.ledger import Ledger
 
 GRID = """
 domain: ../shop
@@ -24,6 +26,13 @@ baselines: rule
 seeds: 2
 turns: 40000
 dialogues: 50
+"""
+BOT = """
+class Bot:
+    def act(self, turn):
+        import odds
+        if turn.random.random() < odds.CRASH:
+            raise ValueError("oops")
 """
 
 
@@ -70,6 +79,7 @@ def test_runs_of_another_grid_are_not_replaced_unasked(local):
         ("rule", "rasa:bot.yaml", "test an outside bot with crossplay"),
         ("  ppo: {width: [16, 32]}", "  - ppo\n  - ppo: {width: 8}", "name each method once"),
         ("rule", "rulle", "did you mean 'rule'"),
+        ("../shop", "bad.yaml", "bad.yaml"),
     ],
 )
 def test_a_bad_grid_is_refused_before_any_work(home, old, new, message):
@@ -98,39 +108,65 @@ def test_a_killed_worker_and_a_killed_driver_lose_and_repeat_nothing(local):
     assert resumed.reused >= 3 and resumed.done + resumed.reused == 16
 
 
-def test_two_ray_nodes_give_the_same_results(local, monkeypatch, tmp_path):
-    # With a cluster file in its home, Ray does not ask the network which cloud it is in.
-    (tmp_path / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
-    monkeypatch.setenv(
-        "DUOLOGUE_CACHE", os.environ.get("DUOLOGUE_CACHE") or str(user_cache_path("duologue"))
-    )
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
-    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # which keeps it on loopback
-    from ray.cluster_utils import Cluster
+def test_receipts_of_another_version_are_not_reused(local, monkeypatch):
+    monkeypatch.setattr("duologue.workers.parcels.code_version", lambda: "newer")
+    monkeypatch.setattr(Ledger, "checked", lambda *_: Outcome(roles={"ppo": ["system"]}))
+    with pytest.raises(InputError, match="by another version of Duologue"):
+        duologue.sweep("grid.yaml")
 
-    node = {"num_cpus": 1, "num_gpus": 0, "object_store_memory": 100 << 20}
-    cluster = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
-    try:
-        cluster.add_node(**node)
-        assert cluster.address.startswith("127.0.0.1:")
-        assert duologue.sweep("grid.yaml", out="on-ray", ray=cluster.address).rows == local.rows
-    finally:
-        cluster.shutdown()
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """The address of two nodes."""
+    home = tmp_path_factory.mktemp("ray-home")
+    # With a cluster file in its home, Ray does not ask the network which cloud it is in.
+    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(
+            "DUOLOGUE_CACHE", os.environ.get("DUOLOGUE_CACHE") or str(user_cache_path("duologue"))
+        )
+        patch.setenv("HOME", str(home))
+        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # which keeps it on loopback
+        from ray.cluster_utils import Cluster
+
+        node = {"num_cpus": 1, "num_gpus": 0, "object_store_memory": 100 << 20}
+        nodes = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
+        try:
+            nodes.add_node(**node)
+            assert nodes.address.startswith("127.0.0.1:")
+            yield nodes.address
+        finally:
+            nodes.shutdown()
+
+
+def test_two_ray_nodes_give_the_same_results(local, cluster):
+    assert duologue.sweep("grid.yaml", out="on-ray", ray=cluster).rows == local.rows
+
+
+def test_two_ray_nodes_simulate_and_generate_the_same(cluster, home):
+    import ray
+
+    Path("odds.py").write_text("CRASH = 0.01")
+    Path("bot.py").write_text(BOT)
+
+    def results(out, **how):
+        shop, saved = home.parent / "shop", Path(out, "saved.jsonl")
+        played = [
+            duologue.simulate(shop, system=f"{home}/bot.py:Bot", n=600, save=saved, **how),
+            duologue.simulate(shop, n=40, challenge="all", text=True, **how),
+        ]
+        asked = {"challenge": ["audit-more", "out-of-template"], "system": "form", "format": "sgd"}
+        made = duologue.generate("../shop", f"{out}/sgd", 40, split=[1, 0, 1], **asked, **how)
+        files = {x.relative_to(out): x.read_bytes() for x in Path(out).rglob("*.*")}
+        return [replace(x, seconds=0, turns_per_second=0) for x in played], made.dropped, files
+
+    here = results("here", threads=1)
+    assert f"{home}/bot.py:6" in here[0][0].first_error
+    with ray.init(cluster):  # one connection keeps the same workers for all three
+        assert results("there", ray=cluster) == here
 
 
 def test_methods_may_be_a_list_that_holds_settings(tmp_path):
     (file := tmp_path / "grid.yaml").write_text(GRID.replace("  ppo:", "  - a2c\n  - ppo:"))
     assert read_grid(file).methods == {"a2c": {}, "ppo": {"width": ["16", "32"]}}
-
-
-def test_a_class_travels_with_the_neighbours_that_it_imports(tmp_path):
-    sources = {
-        "bot": "import os, base",
-        "base": "from more import x",
-        "more": "import bot",
-        "z": "",
-    }
-    for name, source in sources.items():
-        (tmp_path / f"{name}.py").write_text(source)
-    assert {Path(x).stem for x in agent_files(f"{tmp_path}/bot.py:Bot")} == {"bot", "base", "more"}

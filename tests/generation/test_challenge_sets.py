@@ -43,7 +43,7 @@ def test_training_on_patterns_keeps_the_goals_and_the_wording_of_the_test_apart(
 
 
 def test_a_pattern_with_no_opening_is_named_and_nothing_is_written(tmp_path, monkeypatch):
-    monkeypatch.setattr("duologue.generation.self_play._PATIENCE", 100)
+    monkeypatch.setattr("duologue.generation.sifting._PATIENCE", 100)
     with pytest.raises(InputError, match=r"audit-more.*no opening"):
         options = {"flows": ["cafe.find"], "system": "rule", "challenge": "audit-more"}
         duologue.generate("cafes", tmp_path / "talk.jsonl", 5, **options)

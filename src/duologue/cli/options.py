@@ -59,6 +59,11 @@ Folder = Annotated[str, Parameter(metavar="DIR")]
 
 Seed = Annotated[int, _SHARED, Parameter(help="Decides every random choice.")]
 Threads = Annotated[int | None, _SHARED, Parameter(help="By default, one for each core.")]
+Ray = Annotated[
+    str | None,
+    _SHARED,
+    Parameter(metavar="ADDRESS", help="Run on the Ray cluster at this `HOST:PORT`, or `auto`."),
+]
 Device = Annotated[str, _SHARED, Parameter(help="Where networks run, such as `cuda`.")]
 Rules = Annotated[str, _SHARED, Parameter(help="What counts as success; see `duologue list`.")]
 Force = Annotated[bool, _SHARED, Parameter(help="Replace outputs that exist.", show_default=False)]

@@ -27,7 +27,7 @@ from duologue.engine.catalog import Catalog
 from duologue.engine.codec import Codec
 from duologue.engine.given import prepare_goals
 from duologue.engine.noise import ERROR_MIX
-from duologue.engine.runner import Runner, thread_count
+from duologue.engine.runner import Runner
 from duologue.errors import InputError
 from duologue.evaluate.challenge import Challenge
 from duologue.evaluate.grading import rescored, scorer_for
@@ -39,6 +39,7 @@ from duologue.evaluate.tally import Tally
 from duologue.files import PathLike
 from duologue.language.channel import open_channel
 from duologue.memory import collecting_seldom
+from duologue.workers.cores import thread_count
 
 DEFAULT_DIALOGUES = 1000
 DEFAULT_REMOTE_DIALOGUES = 100
@@ -78,7 +79,8 @@ class Match:
         self._is_open_ended = not (n or given)
         self._trials, self._overlaps = 1, 0
         self._only: set[int] | None = None
-        self._words: dict[str, str] = {}
+        self.words: dict[str, str] = {}
+        """The `reader`, `writer` and kind of `errors`, in words."""
 
     def agent(self, role: Role, spec: AgentSpec, device: str) -> Agent:
         agent = load_agent(role, spec, self.domain, Hardware(device, self.threads))
@@ -93,7 +95,7 @@ class Match:
         channel = open_channel(self.domain, hardware, players, **asked)
         self.conditions = replace(self.conditions, channel=channel)
         parts = {"reader": "built-in", "writer": "built-in", "errors": "typing"} if channel else {}
-        self._words = {part: str(asked.get(part) or usual) for part, usual in parts.items()}
+        self.words = {part: str(asked.get(part) or usual) for part, usual in parts.items()}
 
     def rehearse(self, n: int) -> Iterator[Played]:
         """The first dialogues with a mute system: a quick way to learn their goals."""
@@ -144,7 +146,7 @@ class Match:
             "system_version": system.version,
             "seed": self.conditions.seed,
             "noise": self.conditions.noise,
-            **({"words": self._words} if self._words else {}),
+            **({"words": self.words} if self.words else {}),
             "domain": self.domain.name,
             "domain_version": self.domain.digest,
         }
@@ -155,6 +157,11 @@ class Match:
         facts = self.labels(user, system), self.rules, self._trials, goals
         return hashlib.sha256(repr(facts).encode(errors="replace")).hexdigest()[:16]
 
+    def challenge(self, user: Agent) -> Challenge | None:
+        if not isinstance(user.player, Challenger):
+            return None
+        return Challenge(user.player, self.conditions, self.words.get("writer") != "built-in")
+
     @collecting_seldom()
     def play(
         self,
@@ -164,16 +171,16 @@ class Match:
         progress: Progress | None,
         write: Callable[[Dialogue], object] | None = None,
         journal: Journal | None = None,
+        elsewhere: Callable[[bool], Iterator[Played]] | None = None,
     ) -> Simulation:
+        """`elsewhere` has others play the dialogues, and is told whether to record them."""
         tally, overlaps, labels = Tally(self.domain), self._overlaps, self.labels(user, system)
         bot = system.player if isinstance(system.player, BotPlayer) else None
-        challenge = None
-        if isinstance(user.player, Challenger):
-            has_writer = self._words.get("writer") != "built-in"
-            challenge = Challenge(user.player, self.conditions, has_writer)
+        challenge = self.challenge(user)
         closely = bool(bot or challenge or self.scorer or self._only or self._trials > 1)
         conditions = challenge.conditions if challenge else self.conditions
-        runs = self._runs(conditions, user, system, record=closely or bool(examples or write))
+        record = closely or bool(examples or write)
+        runs = elsewhere(record) if elsewhere else self._runs(conditions, user, system, record)
         personas = Personas(self.conditions, user.player) if bot else None
         if bot and (self._only or journal):
             bot.wanted = set(self._only or range(self.n)) - set(journal.kept if journal else ())

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, nullcontext
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -22,8 +23,10 @@ from duologue.evaluate.junit import JUnit
 from duologue.evaluate.match import Goals, Progress
 from duologue.evaluate.match import Match as Match
 from duologue.evaluate.results import Crossplay, Simulation
+from duologue.evaluate.sharding import Pair, played_by_workers, shares_of
 from duologue.evaluate.tables import table_format, write_table
 from duologue.files import PathLike, check_free_folder, free_outputs
+from duologue.workers.shards import Shards
 
 _GOALS_CHECKED = 2000
 """A baseline must share one of the first so many."""
@@ -50,6 +53,7 @@ def simulate(
     timeout: float | None = None,
     seed: int = 0,
     threads: int | None = None,
+    ray: str | None = None,
     device: str = "cpu",
     rules: str = "default",
     save: PathLike | None = None,
@@ -67,6 +71,8 @@ def simulate(
     With `challenge`, the user takes those patterns in turn, and each gets a score.
     With `text`, acts pass as words, and `noise` is the rate of word `errors`.
     With `examples`, or a report, the result keeps a few transcripts of each kind.
+    A large job that runs in Python is shared among `threads` processes, and any job among the nodes
+    of the cluster at `ray`. The result is the same, and the same call resumes it.
     """
     free_outputs(save, report, junit, force=force)
     if challenge:
@@ -94,6 +100,12 @@ def simulate(
         match.replay(failed.failures()[:n])
     _pace(agents, concurrency, timeout)
     match.use_words(agents, device, text=text, reader=reader, writer=writer, errors=errors)
+    shards, elsewhere = Shards(threads, ray, device, save, force), None
+    kind = "words" if match.words else None
+    obstacle = "--replay plays single dialogues; leave out --ray" if failed else ""
+    named = domain, user, system
+    if shares := shares_of(shards, match.n, named, agents, (reader, writer), kind, obstacle):
+        elsewhere = partial(played_by_workers, shards, shares, Pair.of(named, match, device), match)
     pairing = _pairing(before, match, *agents) if before else None
     cases = JUnit(match.conditions.codec.catalog) if junit else None
     takers: list[Callable[[Dialogue], object]] = [each.add for each in (pairing, cases) if each]
@@ -102,14 +114,14 @@ def simulate(
         for take in takers:
             take(dialogue)
 
-    with ExitStack() as stack:
+    with shards, ExitStack() as stack:
         journal = None
         if save and isinstance(agents[1].player, BotPlayer):
             journal = stack.enter_context(open_journal(save, match.fingerprint(*agents), force))
         if save:
             takers.append(stack.enter_context(dialogue_writer(save)))
         write = hand_out if takers else None
-        result = match.play(*agents, examples or bool(report), progress, write, journal)
+        result = match.play(*agents, examples or bool(report), progress, write, journal, elsewhere)
     if pairing:
         result = replace(result, baseline=pairing.result())
     if junit and cases:

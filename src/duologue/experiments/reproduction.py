@@ -11,7 +11,6 @@ from duologue.domain.load import load_domain
 from duologue.domain.schema import MAX_TURNS
 from duologue.domain.splits import split_file
 from duologue.engine.judge import RULES
-from duologue.engine.runner import thread_count
 from duologue.errors import InputError, choices
 from duologue.evaluate.grading import scorer_for
 from duologue.evaluate.intervals import over_seeds
@@ -21,17 +20,19 @@ from duologue.experiments.jobs import (
     QUICK_DIALOGUES,
     QUICK_SEEDS,
     QUICK_TURNS,
+    Job,
     Outcome,
     Play,
     Predict,
     Train,
+    outcomes_of,
 )
 from duologue.experiments.materials import find_corpora, lacking, set_unseen_apart, stand_in
 from duologue.experiments.recipe import UNSEEN, Recipe, Row, builtin_recipes, read_recipe
 from duologue.experiments.study import Lab, builtin_studies
 from duologue.experiments.trials import run_study
-from duologue.experiments.workers import Job, outcomes_of
 from duologue.files import PathLike
+from duologue.workers.cores import thread_count
 
 
 def reproduce(

@@ -80,7 +80,7 @@ class Study:
     """From the paper's data and protocol."""
 
 
-class Trial(Struct, frozen=True, tag=True, kw_only=True):
+class Trial(Struct, frozen=True, kw_only=True):
     study: str
     name: str
     lab: Lab

@@ -1,35 +1,27 @@
 """A grid of training runs and their cross-play, on this machine or on a cluster."""
 
 import os
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, partial
 from itertools import product
 from pathlib import Path
-from pkgutil import resolve_name
 from time import perf_counter
-from typing import Any
 
-from duologue.agents.registry import Hardware, load_agent
 from duologue.agents.remote import is_bot
-from duologue.domain.load import load_domain
 from duologue.domain.sheet_writing import write_sheet
-from duologue.engine.runner import thread_count
-from duologue.errors import InputError, choices
+from duologue.errors import InputError
 from duologue.evaluate.intervals import Interval, interquartile_mean
-from duologue.experiments.cluster import connected, run_on_ray
 from duologue.experiments.grid import Grid, Variant, read_grid
-from duologue.experiments.jobs import Outcome, Play, Train
-from duologue.experiments.ledger import RECEIPTS, Execute, Ledger, Progress
-from duologue.experiments.parcels import Parcel, agent_files, domain_files, relative
-from duologue.experiments.workers import run_jobs
+from duologue.experiments.jobs import Check, Outcome, Play, SentTrain, Train, needs_of
+from duologue.experiments.ledger import RECEIPTS, Job, Ledger, Progress
 from duologue.files import PathLike, check_free_folder
-from duologue.learn.registry import METHODS
+from duologue.workers.cores import thread_count
+from duologue.workers.needs import corpus_files, domain_files, named_files, relative
+from duologue.workers.parcels import Parcel
+from duologue.workers.pool import open_pool
 
 ALL_USERS = "all"
 _SUMMARY = "summary.csv"
-_GPU_SHARE = 0.25
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,14 +68,10 @@ def sweep(
     if not (folder / RECEIPTS).is_dir():
         check_free_folder(folder, force)
     plan = _Plan(grid, folder, range(seed, seed + grid.seeds), device, rules)
-    with ExitStack() as stack:
-        execute: Execute = partial(run_jobs, processes=thread_count(threads))
-        if ray:
-            gpus = _GPU_SHARE if device.startswith("cuda") else 0
-            execute = partial(run_on_ray, stack.enter_context(connected(ray)), gpus=gpus)
-        ledger = Ledger(folder, execute, force, progress)
-        ledger.complete("runs", plan.trainings())
-        outcomes = ledger.complete("pairs", plan.plays())
+    with open_pool(thread_count(threads), ray, device) as pool:
+        ledger = Ledger(folder, pool, plan.pack, force)
+        plan.cast(ledger.checked(plan.check(), plan.runs).roles)
+        outcomes = ledger.complete(needs_of([*plan.trainings(), *plan.plays()]), progress)
     rows = plan.standings(outcomes)
     _write_summary(folder / _SUMMARY, rows)
     return Sweep(
@@ -100,68 +88,62 @@ def sweep(
 
 
 class _Plan:
-    """Making one checks all that can be checked before any work."""
+    """The files that it is given are read once, so an edit in mid-sweep reaches no task."""
 
     def __init__(self, grid: Grid, out: Path, seeds: range, device: str, rules: str) -> None:
-        from duologue.evaluate.grading import scorer_for
-        from duologue.learn.plan import plan_run
-
         self.grid, self.out, self.seeds, self.device, self.rules = grid, out, seeds, device, rules
-        domain = load_domain(grid.domain)
-        scorer_for(rules, domain)
-        self.domain, self.domain_files = relative(grid.domain), domain_files(grid.domain)
-        self.agent_files = cache(agent_files)
+        if any(map(is_bot, grid.baselines)):  # no receipt could tell that it has changed
+            raise InputError("a sweep's baselines run here; test an outside bot with crossplay")
+        if any(".py" in method for method in grid.methods):
+            raise InputError("a sweep takes methods by name; install yours as an entry point")
         self.users: dict[str, Variant | None] = dict.fromkeys(grid.test_users or grid.users)
         self.systems: dict[str, Variant | None] = dict.fromkeys(grid.baselines)
-        for name in self.users:
-            load_agent("user", name, domain, Hardware())
-        for name in self.systems:
-            if is_bot(name):  # no receipt could tell that it has changed
-                raise InputError("a sweep's baselines run here; test an outside bot with crossplay")
-            load_agent("system", name, domain, Hardware())
         self.variants: list[Variant] = []
-        for method in grid.methods:
-            if method.lower() not in METHODS:
-                raise InputError(f"there is no method {method!r}; {choices(method, METHODS)}")
-            kind = resolve_name(f"duologue.learn.{METHODS[method.lower()].target}")
-            if not (kind.roles and kind.deployable):
-                raise InputError(f"{method} makes no agent that can join a cross-play")
-            for variant in grid.variants(method, with_users="user" not in kind.roles):
-                asked: dict[str, Any] = {
-                    "users": [variant.user],
-                    "settings": dict(variant.settings),
-                }
-                plan_run(
-                    method,
-                    domain,
-                    **asked,
-                    system=None,
-                    init=None,
-                    turns=grid.turns,
-                    seed=0,
-                    hardware=Hardware(),
-                )
+        self._kinds = [x for method in grid.methods for x in grid.variants(method, False)]
+        self.runs = len(self._kinds) * len(grid.users) * len(seeds)
+        """At most."""
+        self._domain = relative(grid.domain)
+        self._tables, self._corpus = domain_files(grid.domain), corpus_files(grid.domain)
+        self._given = {agent: named_files(agent) for agent in self.check().agents}
+
+    def check(self) -> Check:
+        grid = self.grid
+        return Check(
+            domain=self._domain,
+            rules=self.rules,
+            users=tuple(map(relative, grid.test_users)),
+            systems=tuple(map(relative, grid.baselines)),
+            partners=tuple(map(relative, grid.users)),
+            methods=tuple((each.method, each.settings) for each in self._kinds),
+            turns=grid.turns,
+        )
+
+    def cast(self, roles: dict[str, list[str]]) -> None:
+        """Put each method's runs on the sides that it trains."""
+        for method in self.grid.methods:
+            sides = roles[method.lower()]
+            for variant in self.grid.variants(method, with_users="user" not in sides):
                 self.variants.append(variant)
-                for role in kind.roles:
-                    (self.users if role == "user" else self.systems)[variant.label] = variant
+                for side in sides:
+                    (self.users if side == "user" else self.systems)[variant.label] = variant
         if len({variant.folder(0).lower() for variant in self.variants}) < len(self.variants):
             raise InputError("two runs would share a folder; list each method and user once")
         self.systems = self.systems or {"rule": None}
 
+    def pack(self, job: Job) -> Parcel:
+        files = self._tables | ({} if isinstance(job, Play) else self._corpus)
+        for agent in job.agents:
+            files |= self._given[agent] if agent in self._given else named_files(agent)
+        return Parcel.packed(job, files)
+
     def _agent(self, name: str, variant: Variant | None, seed: int) -> str:
-        return (
-            relative(name) if variant is None else os.path.relpath(self.out / variant.folder(seed))
-        )
+        return os.path.relpath(self.out / variant.folder(seed)) if variant else relative(name)
 
-    def _parcel(self, name: str, job: Train | Play) -> Parcel:
-        files = {path: x for agent in job.agents for path, x in self.agent_files(agent).items()}
-        return Parcel(name=name, job=job, files=self.domain_files | files)
-
-    def trainings(self) -> Iterable[Parcel]:
+    def trainings(self) -> Iterator[Train]:
         for seed, variant in product(self.seeds, self.variants):
-            job = Train(
+            yield SentTrain(
                 method=variant.method,
-                domains=(self.domain,),
+                domains=(self._domain,),
                 out=self._agent("", variant, seed),
                 users=(relative(variant.user),),
                 system=None,
@@ -173,30 +155,30 @@ class _Plan:
                 device=self.device,
                 force=False,
             )
-            yield self._parcel(variant.folder(seed), job)
 
-    def plays(self) -> Iterable[Parcel]:
+    def plays(self) -> Iterator[Play]:
+        return (self._play(*each) for each in product(self.systems, self.users, self.seeds))
+
+    def _play(self, system: str, user: str, seed: int) -> Play:
         """Every pair of one seed meets the same goals."""
-        for system, user, seed in product(self.systems, self.users, self.seeds):
-            job = Play(
-                domain=self.domain,
-                user=self._agent(user, self.users[user], seed),
-                system=self._agent(system, self.systems[system], seed),
-                n=self.grid.dialogues,
-                goals=None,
-                rules=self.rules,
-                seed=seed,
-                device=self.device,
-                noise=self.grid.noise,
-                text=self.grid.text,
-            )
-            yield self._parcel(_pair(system, user, seed), job)
+        return Play(
+            domain=self._domain,
+            user=self._agent(user, self.users[user], seed),
+            system=self._agent(system, self.systems[system], seed),
+            n=self.grid.dialogues,
+            goals=None,
+            rules=self.rules,
+            seed=seed,
+            device=self.device,
+            noise=self.grid.noise,
+            text=self.grid.text,
+        )
 
-    def standings(self, outcomes: dict[str, Outcome]) -> list[Standing]:
+    def standings(self, outcomes: dict[Job, Outcome]) -> list[Standing]:
         tables = []
         for system in self.systems:
             scores = {
-                user: [outcomes[_pair(system, user, seed)].values["success"] for seed in self.seeds]
+                user: [outcomes[self._play(system, user, x)].values["success"] for x in self.seeds]
                 for user in self.users
             }
             groups = {user: [each] for user, each in scores.items()}
@@ -204,10 +186,6 @@ class _Plan:
                 groups = {ALL_USERS: list(scores.values())} | groups
             tables.append([_standing(system, user, each) for user, each in groups.items()])
         return [row for rows in sorted(tables, key=lambda rows: -rows[0].success) for row in rows]
-
-
-def _pair(system: str, user: str, seed: int) -> str:
-    return f"{system} against {user}, seed {seed}"
 
 
 def _standing(system: str, user: str, scores: list[list[float]]) -> Standing:

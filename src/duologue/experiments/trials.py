@@ -12,9 +12,9 @@ from msgspec.structs import replace
 from duologue.engine.judge import RULES
 from duologue.evaluate.intervals import over_seeds
 from duologue.experiments.figures import Figure, Reproduction
+from duologue.experiments.jobs import Job, outcomes_of
 from duologue.experiments.materials import find_corpora, lacking, stand_in
 from duologue.experiments.study import Lab, Trial, builtin_studies, load_study
-from duologue.experiments.workers import Job, outcomes_of
 from duologue.files import PathLike
 
 

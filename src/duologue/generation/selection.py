@@ -51,8 +51,8 @@ class Coverage:
                 )
         self._counts, self._total = Counter[str](), 0
 
-    def admit(self, dialogue: Dialogue) -> bool:
-        traits, total = _traits(dialogue), self._total + 1
+    def admit(self, traits: set[str]) -> bool:
+        total = self._total + 1
         short = {name: x * total - self._counts[name] for name, x in self._least.items()}
         if short and short[worst := max(short, key=short.__getitem__)] > 0 and worst not in traits:
             return False
@@ -60,8 +60,8 @@ class Coverage:
         self._total = total
         return True
 
-    def withdraw(self, dialogue: Dialogue) -> None:
-        self._counts.subtract(_traits(dialogue))
+    def withdraw(self, traits: set[str]) -> None:
+        self._counts.subtract(traits)
         self._total -= 1
 
     def shares(self) -> dict[str, float]:
@@ -69,7 +69,7 @@ class Coverage:
         return {name: counts[name] / self._total for name in self._known.names if counts[name]}
 
 
-def _traits(dialogue: Dialogue) -> set[str]:
+def traits_of(dialogue: Dialogue) -> set[str]:
     sides = (each for turn in dialogue.turns for each in (turn.user, turn.system))
     traits: set[str] = {act.intent for each in sides for act in meant(each)}
     for task in dialogue.goal.tasks if dialogue.goal else ():
@@ -86,12 +86,16 @@ class Seen:
     def __init__(self, n: int) -> None:
         self._bits = bytearray(min(n * _BITS_A_DIALOGUE, _MOST_BITS) // 8)
 
-    def is_new(self, dialogue: Dialogue) -> bool:
-        said = "\n".join(turn.user.text for turn in dialogue.turns)
-        place, bit = divmod(_hash(said.encode()) % (8 * len(self._bits)), 8)
+    def is_new(self, said: int) -> bool:
+        place, bit = divmod(said % (8 * len(self._bits)), 8)
         new = not self._bits[place] >> bit & 1
         self._bits[place] |= 1 << bit
         return new
+
+
+def said_in(dialogue: Dialogue) -> int:
+    """A hash of the user's words."""
+    return _hash("\n".join(turn.user.text for turn in dialogue.turns).encode())
 
 
 class Splitter:

@@ -17,9 +17,9 @@ def sweep(
     /,
     *,
     out: Annotated[str | None, Parameter(metavar="DIR")] = None,
-    ray: Annotated[str | None, Parameter(metavar="ADDRESS")] = None,
     seed: o.Seed = 0,
     threads: o.Threads = None,
+    ray: o.Ray = None,
     device: o.Device = "cpu",
     rules: o.Rules = "default",
     force: o.Force = False,
@@ -30,7 +30,6 @@ def sweep(
     Args:
         file: The grid, in YAML.
         out: The folder for the runs. By default, `runs/` and the file's name.
-        ray: Run on the Ray cluster at this `HOST:PORT`, or `auto`.
     """
     try:
         with Meter("Sweeping") as meter:

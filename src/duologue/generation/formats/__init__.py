@@ -3,21 +3,23 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import msgspec
 
 from duologue.domain.dialogues import Dialogue, meant
-from duologue.domain.jsonl import read_dialogues
+from duologue.domain.jsonl import line_writer, read_dialogues
 from duologue.domain.load import load_domain
 from duologue.domain.schema import Domain
 from duologue.engine.catalog import Catalog
 from duologue.errors import InputError, choices
 from duologue.files import PathLike, atomic_folder, check_free_folder, free_outputs
 
-Write = Callable[[Dialogue], object]
+Render = Callable[[Dialogue], bytes]
 WriteSplit = Callable[[Dialogue, str], object]
 
 _NO_LABELS = ", so there are no labels to write; use --format chat or babi"
@@ -25,8 +27,8 @@ _NO_LABELS = ", so there are no labels to write; use --format chat or babi"
 
 class Format(NamedTuple):
     target: str
-    """A context manager. Given a file and a catalog it yields a `Write`; given a folder and a
-    catalog, a `WriteSplit`."""
+    """Given a catalog, it returns a `Render`. That of a folder is a context manager which, given
+    the folder too, yields a `WriteSplit`."""
     suffix: str
     """Of a split's file. A format that is a folder has none."""
     summary: str
@@ -36,7 +38,7 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "duologue": Format("lines:own_writer", ".jsonl.gz", "our dialogue files"),
+    "duologue": Format("lines:own_lines", ".jsonl.gz", "our dialogue files"),
     "unified": Format("unified:writer", "", "ConvLab-3's unified format", needs_acts=True),
     "sgd": Format(
         "sgd:writer",
@@ -52,9 +54,17 @@ FORMATS = {
         r"data/(nlu|stories)\.yml|(val|test)/(nlu|test_stories)\.yml",
         True,
     ),
-    "babi": Format("lines:babi_writer", ".txt", "dialog bAbI"),
-    "chat": Format("messages:writer", ".jsonl", "chat messages with tool calls, for fine-tuning"),
+    "babi": Format("lines:babi_lines", ".txt", "dialog bAbI"),
+    "chat": Format(
+        "messages:chat_lines", ".jsonl", "chat messages with tool calls, for fine-tuning"
+    ),
 }
+
+
+def renderer(format: str, catalog: Catalog) -> Render:
+    """What a dialogue can be made into apart from the others: its lines or, for a folder, ours."""
+    chosen = FORMATS[format if FORMATS[format].suffix else "duologue"]
+    return resolve_name(f"{__name__}.{chosen.target}")(catalog)
 
 
 class Destination:
@@ -64,11 +74,8 @@ class Destination:
         self.format, self._out = format.lower(), Path(out)
         if self.format not in FORMATS:
             raise InputError(f"there is no format {format!r}; {choices(format, FORMATS)}")
-        target, suffix, _, self._parts, self.needs_acts = FORMATS[self.format]
+        _, suffix, _, self._parts, self.needs_acts = FORMATS[self.format]
         self._is_folder = self._out.is_dir() or os.fspath(out).endswith(("/", os.sep))
-        self._open: Callable[..., AbstractContextManager[Any]] = resolve_name(
-            f"{__name__}.{target}"
-        )
         self._paths = {name: self._path(name, suffix, len(splits)) for name in splits if suffix}
         if suffix:
             free_outputs(*self._paths.values(), force=force)
@@ -86,18 +93,30 @@ class Destination:
         if self.needs_acts and not domain.services:
             raise InputError(f"{domain.name} has no services{_NO_LABELS}")
         catalog = Catalog(domain)
-        if not self._paths:
-            with atomic_folder(self._out) as scratch:
-                with self._open(scratch, catalog) as write:
-                    yield write
-                outdated = self._parts_in(self._out) - self._parts_in(scratch)
-            for name in outdated:
-                (self._out / name).unlink()
+        if self._paths:
+            render = renderer(self.format, catalog)
+            with self.rendered_writer(domain) as write_lines:
+                yield lambda dialogue, split: write_lines(render(dialogue), split)
+            return
+        outdated = [self._out / name for name in self._parts_in(self._out)]
+        writing = resolve_name(f"{__name__}.{FORMATS[self.format].target}")
+        with atomic_folder(self._out, outdated) as scratch, writing(scratch, catalog) as write:
+            yield write
+
+    @contextmanager
+    def rendered_writer(self, domain: Domain) -> Iterator[Callable[[bytes, str], object]]:
+        """For what this format's `renderer` has made."""
+        if not (paths := self._paths):
+            decode = msgspec.json.Decoder(Dialogue).decode
+            with self.writer(domain) as write:
+                yield lambda content, split: write(decode(content), split)
             return
         with ExitStack() as stack:
-            paths = self._paths.items()
-            writes = {name: stack.enter_context(self._open(path, catalog)) for name, path in paths}
-            yield lambda dialogue, split: writes[split](dialogue)
+            if len(paths) > 1:  # splits of two runs must never lie together
+                scratch = stack.enter_context(atomic_folder(Path(self.files[0]).parent))
+                paths = {name: scratch / path.name for name, path in paths.items()}
+            writes = {name: stack.enter_context(line_writer(x)) for name, x in paths.items()}
+            yield lambda content, split: writes[split](content)
 
     def _parts_in(self, folder: Path) -> set[str]:
         names = (file.relative_to(folder).as_posix() for file in folder.glob("*/*"))

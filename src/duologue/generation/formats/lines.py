@@ -1,40 +1,33 @@
 """The formats that are one file of lines: ours, and dialog bAbI."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from pathlib import Path
+from collections.abc import Iterator
+
+import msgspec
 
 from duologue.domain.dialogues import Dialogue
-from duologue.domain.jsonl import dialogue_writer, line_writer
 from duologue.domain.values import tidy
 from duologue.engine.catalog import Catalog
-from duologue.generation.formats import Write
+from duologue.generation.formats import Render
 from duologue.generation.formats.frames import known_cells, searches, states
 
 SILENCE = "<SILENCE>"
 _BABI_RESULTS = 3
 
 
-def own_writer(path: Path, _: Catalog) -> AbstractContextManager[Write]:
-    return dialogue_writer(path)
+def own_lines(_: Catalog) -> Render:
+    return msgspec.json.Encoder().encode
 
 
-@contextmanager
-def rendering(path: Path, render: Callable[[Dialogue], bytes]) -> Iterator[Write]:
-    with line_writer(path) as write:
-        yield lambda dialogue: write(render(dialogue))
-
-
-def babi_writer(path: Path, catalog: Catalog) -> AbstractContextManager[Write]:
+def babi_lines(catalog: Catalog) -> Render:
     def render(dialogue: Dialogue) -> bytes:
-        lines = enumerate(_babi_lines(catalog, dialogue), 1)
+        lines = enumerate(_exchanges(catalog, dialogue), 1)
         return "".join(f"{number} {line}\n" for number, line in lines).encode()
 
-    return rendering(path, render)
+    return render
 
 
-def _babi_lines(catalog: Catalog, dialogue: Dialogue) -> Iterator[str]:
+def _exchanges(catalog: Catalog, dialogue: Dialogue) -> Iterator[str]:
     """A call is a reply of its own, and its results are lines with no tab."""
     facts = iter(dialogue.meta.get("facts", ()))  # those of a dialogue imported from this format
     for turn, state in zip(dialogue.turns, states(dialogue), strict=True):

@@ -2,8 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -17,19 +15,18 @@ from duologue.agents.remote.tools import (
 )
 from duologue.domain.dialogues import Dialogue
 from duologue.engine.catalog import Catalog
-from duologue.generation.formats import Write
+from duologue.generation.formats import Render
 from duologue.generation.formats.frames import searches, states
-from duologue.generation.formats.lines import rendering
 
 
-def writer(path: Path, catalog: Catalog) -> AbstractContextManager[Write]:
+def chat_lines(catalog: Catalog) -> Render:
     toolbox = Toolbox(catalog.domain)
     tools = {"tools": msgspec.Raw(msgspec.json.encode(toolbox.schemas))} if toolbox.schemas else {}
 
     def render(dialogue: Dialogue) -> bytes:
         return msgspec.json.encode({"messages": _messages(catalog, toolbox, dialogue), **tools})
 
-    return rendering(path, render)
+    return render
 
 
 def _messages(catalog: Catalog, toolbox: Toolbox, dialogue: Dialogue) -> list[dict[str, Any]]:
