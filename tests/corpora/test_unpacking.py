@@ -1,11 +1,13 @@
 import gzip
 import io
 import lzma
+import stat
 import tarfile
 import zipfile
 
 import pytest
 
+from duologue.corpora import unpacking
 from duologue.corpora.download import Download
 from duologue.errors import InputError
 
@@ -68,6 +70,37 @@ def test_a_zip_whose_size_cannot_be_checked_is_refused(tmp_path):
     (tmp_path / "odd.zip").write_bytes(zipped({"data.json": b"{}"}, zipfile.ZIP_BZIP2))
     with pytest.raises(InputError, match="rare method; unpack it yourself"):
         Download(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "name", ["../data.json", "/data.json", "a\\..\\..\\data.json", "C:data.json"]
+)
+@pytest.mark.parametrize(("suffix", "pack"), [("zip", zipped), ("tar", tarred)])
+def test_a_member_outside_its_folder_is_refused(tmp_path, name, suffix, pack):
+    (archive := tmp_path / f"all.{suffix}").write_bytes(pack({name: b"{}"}))
+    with pytest.raises(InputError, match="lies outside its folder"):
+        Download(archive)
+
+
+def test_a_link_is_never_followed(tmp_path):
+    (target := tmp_path / "mine.txt").write_text("{}")
+    with tarfile.open(tmp_path / "all.tar", "w") as archive:
+        for name, kind in (("soft.json", tarfile.SYMTYPE), ("hard.json", tarfile.LNKTYPE)):
+            info = tarfile.TarInfo(name)
+            info.type, info.linkname = kind, str(target)
+            archive.addfile(info)
+    (link := zipfile.ZipInfo("zipped.json")).external_attr = stat.S_IFLNK << 16
+    (tmp_path / "all.zip").write_bytes(zipped({link: str(target)}))
+    for name in ("soft.json", "hard.json", "zipped.json"):
+        with pytest.raises(InputError, match=f"{name} is a link"):
+            Download(tmp_path).need(name).read()
+
+
+def test_a_plain_file_too_large_for_memory_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(unpacking, "MAX_BYTES", 1)
+    (tmp_path / "data.json").write_text("{}")
+    with pytest.raises(InputError, match="over the limit"):
+        Download(tmp_path).need("data.json").read()
 
 
 def test_a_cut_tar_is_named(tmp_path):

@@ -134,6 +134,26 @@ def test_utf8_full_of_symbols_is_still_utf8(read):
     assert records(read("a,b\n✓,★★★\n✗,★☆☆\n")) == [["yes", "★★★"], ["no", "★☆☆"]]
 
 
+@pytest.mark.parametrize("word", ["£12", "12 €", "São João", "Peña", "Smørrebrød", "5 m²", "Île"])
+def test_a_short_western_file_is_not_taken_for_another_script(read, word):
+    sheet = read(f"name,area\n{word},north\nMill,south\n".encode("cp1252"))
+    assert records(sheet)[0] == [word, "north"]
+
+
+@pytest.mark.parametrize(
+    ("text", "page"), [("Кафе Пушкин,центр", "cp1251"), ("東京のカフェ,北口", "cp932")]
+)
+def test_other_code_pages_are_recognised(read, text, page):
+    assert records(read(f"name,area\n{text}\n".encode(page))) == [text.split(",")]
+
+
+def test_a_long_column_has_each_value_once_in_its_commonest_spelling(typed):
+    texts = [f"shop {n}" for n in range(5000)]
+    column = typed([*texts, "?", *["Shop 7"] * 2, "shop 8."]).column
+    assert column.values == (*texts[:7], "Shop 7", *texts[8:])
+    assert column.cells.tolist() == [*range(5000), -1, 7, 7, 8]
+
+
 def test_an_encoding_can_be_given(read):
     assert records(read("miasto\nŁódź\n".encode("cp1250"), encoding="cp1250")) == [["Łódź"]]
 
@@ -160,11 +180,17 @@ def test_what_cannot_be_read_is_refused_with_its_cause(read, name, content, mess
 
 @pytest.mark.parametrize(
     ("module", "limit"),
-    [(sheets, "MAX_ROWS"), (sheets, "MAX_COLUMNS"), (table_files, "MAX_MEGABYTES")],
+    [
+        (sheets, "MAX_ROWS"),
+        (sheets, "MAX_COLUMNS"),
+        (sheets, "MAX_CELLS"),
+        (sheets, "MAX_CELL_LENGTH"),
+        (table_files, "MAX_MEGABYTES"),
+    ],
 )
 def test_limits(read, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 0)
-    with pytest.raises(InputError, match=r"over (the limit of )?0"):
+    with pytest.raises(InputError, match=r"(over|or|of) 0"):
         read(delimited())
 
 

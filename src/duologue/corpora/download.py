@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
@@ -11,7 +12,7 @@ import msgspec
 from msgspec import Raw
 
 from duologue.corpora.summary import ImportSummary
-from duologue.corpora.unpacking import Reader, Unpacker, reading
+from duologue.corpora.unpacking import Reader, Unpacker, read_plain, reading
 from duologue.errors import InputError
 
 T = TypeVar("T")
@@ -57,7 +58,7 @@ class Download:
             File(*member)
             for file in (_walk(path, _DEPTH) if path.is_dir() else [path])
             for member in Unpacker(str(file), file.stat().st_size).members(
-                (PurePosixPath(top / file.relative_to(path)), str(file), file.read_bytes)
+                (PurePosixPath(top / file.relative_to(path)), str(file), partial(read_plain, file))
             )
         ]
         self.files.sort(key=lambda file: len(file.path.parts))

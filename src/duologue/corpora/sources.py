@@ -12,6 +12,7 @@ from platformdirs import user_cache_path
 
 from duologue.corpora.summary import ImportSummary
 from duologue.errors import InputError
+from duologue.files import blaming
 
 _TIMEOUT = 30
 
@@ -51,7 +52,10 @@ def fetch(format: str, summary: ImportSummary) -> Path:
         url, target = source.base + name, folder / name
         download = pooch.HTTPDownloader(timeout=_TIMEOUT)
         try:
-            pooch.retrieve(url, f"sha256:{digest}", target.name, target.parent, downloader=download)
+            with blaming(target):
+                pooch.retrieve(
+                    url, f"sha256:{digest}", target.name, target.parent, downloader=download
+                )
         except OSError as error:
             raise InputError(
                 f"cannot download {url}: {_cause(error)}; try again, or {source.by_hand}"

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import re
+import stat
 import tarfile
 import zipfile
 import zlib
@@ -11,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from io import BytesIO
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from duologue.errors import InputError
 
@@ -22,6 +23,7 @@ Member = tuple[PurePosixPath, str, Reader]
 MAX_GROWTH = 300
 """Indented JSON under xz, the most that a corpus shrinks, grows less than 100 times."""
 MAX_BYTES = 4 << 30
+"""Of one file, or of all that one archive holds. Importing takes several times that in memory."""
 MAX_NESTING = 3
 _ALWAYS_ALLOWED = 32 << 20
 _CHUNK = 1 << 20
@@ -66,22 +68,25 @@ class Unpacker:
     def _zipped(self, folder: PurePosixPath, place: str, read: Reader) -> Iterator[Member]:
         archive = zipfile.ZipFile(BytesIO(read()))
         for info in archive.infolist():
-            if info.is_dir() or info.filename.startswith("__MACOSX"):
+            if info.filename[-1:] in "/\\" or info.filename.startswith("__MACOSX"):
                 continue
             # Only these two methods stop at the size that the archive declares.
             if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise InputError(f"{place} is packed by a rare method; unpack it yourself")
             self._spend(info.file_size)
-            name = info.filename
-            yield folder / name, f"{place}/{name}", partial(_unzip, archive, info)
+            is_link = stat.S_ISLNK(info.external_attr >> 16)
+            yield _member(
+                folder, place, info.filename, None if is_link else partial(_unzip, archive, info)
+            )
 
     def _tarred(self, folder: PurePosixPath, place: str, read: Reader) -> Iterator[Member]:
         content = self._expand(read())
         with tarfile.open(fileobj=BytesIO(content), mode="r:") as archive:
             for info in archive:
-                if info.isfile() and not info.issparse():
+                if not info.isdir():
                     part = memoryview(content)[info.offset_data : info.offset_data + info.size]
-                    yield folder / info.name, f"{place}/{info.name}", part.tobytes
+                    is_plain = info.isfile() and not info.issparse()
+                    yield _member(folder, place, info.name, part.tobytes if is_plain else None)
 
     def _expand(self, packed: bytes) -> bytes:
         if packed[:2] not in _OPENERS:
@@ -97,9 +102,26 @@ class Unpacker:
         self._left -= size
         if self._left < 0:
             raise InputError(
-                f"{self._place} unpacks to more than {self._limit >> 20:,} MB, which no corpus of "
-                "its size does; if you trust it, unpack it yourself and name the folder"
+                f"{self._place} unpacks to more than {self._limit >> 20:,} MB, the limit for an "
+                "archive of its size; if you trust it, unpack it yourself and name the folder"
             )
+
+
+def read_plain(path: Path) -> bytes:
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_BYTES >> 20:,} MB; import a part of it")
+    return path.read_bytes()
+
+
+def _member(folder: PurePosixPath, place: str, name: str, read: Reader | None) -> Member:
+    """A link, which has no reader, is refused only if an importer wants it."""
+
+    def refuse() -> bytes:
+        raise InputError(f"{place}/{name} is a link, or no plain file; pack the file itself")
+
+    if (inside := PureWindowsPath(name)).anchor or ".." in inside.parts:  # by either slash
+        raise InputError(f"{place} holds {name!r}, which lies outside its folder; pack it again")
+    return folder.joinpath(*inside.parts), f"{place}/{name}", read or refuse
 
 
 def _unzip(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
@@ -119,8 +141,10 @@ def reading(place: str) -> Iterator[None]:
     damage = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError)
     try:
         yield
+    except InputError:
+        raise
     except OSError as error:
         raise InputError(f"cannot read {place}: {error.strerror or error}") from None
-    except (*damage, RuntimeError) as error:  # a zip with a password gives the last
+    except (*damage, ValueError, RuntimeError) as error:  # a zip with a password gives the last
         reason = str(error).partition("\n")[0].rstrip(":")
         raise InputError(f"cannot unpack {place}: {reason}; download it again") from None

@@ -10,9 +10,10 @@ from duologue.domain.schema import MAX_SERVICES, Domain
 from duologue.domain.services import build_service
 from duologue.domain.slot_values import fill_slots
 from duologue.domain.spec import DomainSpec, read_spec
+from duologue.domain.text_files import typed_path
 from duologue.domain.yaml_files import read_yaml
 from duologue.errors import InputError, choices
-from duologue.files import PathLike
+from duologue.files import PathLike, recover
 
 FILE_NAME = "domain.yaml"
 BUILTIN = Path(__file__).parent / "builtin"
@@ -42,7 +43,7 @@ def builtin_domains() -> dict[str, str]:
 
 def find_file(source: PathLike) -> Path:
     """The YAML file that `source` stands for. A folder of the user's comes before a built-in."""
-    path = Path(source).expanduser()
+    recover(path := typed_path(source))
     builtin = sorted(file.parent.name for file in BUILTIN.glob(f"*/{FILE_NAME}"))
     for name in (FILE_NAME, "domain.yml"):
         if (path / name).is_file():

@@ -25,8 +25,9 @@ def listed(domain: Domain, name: str) -> list[str]:
 
 
 def facts_before(dialogue: Dialogue, turn: int) -> list[str]:
-    facts = dialogue.meta.get(FACTS, ())
-    return facts[turn] if turn < len(facts) else []
+    facts = dialogue.meta.get(FACTS)  # one's own dialogues may use the key for something else
+    own = facts[turn] if isinstance(facts, list) and turn < len(facts) else None
+    return [*map(str, own)] if isinstance(own, list) else []
 
 
 def typed_values(facts: Iterable[str]) -> Iterator[tuple[str, str]]:

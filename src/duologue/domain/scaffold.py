@@ -2,7 +2,6 @@
 
 import re
 import shutil
-from pathlib import Path
 
 from msgspec import Struct
 
@@ -14,9 +13,10 @@ from duologue.domain.roles import Use, assign_roles, find_name
 from duologue.domain.schema import Kind, Match
 from duologue.domain.sheets import read_sheet, slot_name
 from duologue.domain.tasks import inferred_search
+from duologue.domain.text_files import typed_path
 from duologue.domain.yaml_files import quoted
 from duologue.errors import InputError
-from duologue.files import PathLike, atomic_file, check_free
+from duologue.files import PathLike, atomic_folder, check_free
 
 _EXAMPLE_TABLE = BUILTIN / "cafes" / "cafes.csv"
 
@@ -83,9 +83,11 @@ class Scaffold(Struct, frozen=True):
 
 def init(directory: PathLike, table: PathLike | None = None, *, force: bool = False) -> Scaffold:
     """Write a domain that works as it is: for a copy of `table`, or for some example cafes."""
-    folder = Path(directory).expanduser()
-    source = _EXAMPLE_TABLE if table is None else Path(table).expanduser()
+    folder = typed_path(directory)
+    source = _EXAMPLE_TABLE if table is None else typed_path(table)
     file, copy = folder / FILE_NAME, folder / source.name
+    if file == copy:
+        raise InputError(f"{source} is not a table; give a CSV, TSV, xlsx or JSON file")
     if any(path.is_file() for path in (folder, *folder.parents)):
         raise InputError(f"{folder} is a file, or inside one; name a folder to write")
     check_free(file, force)
@@ -110,11 +112,10 @@ def init(directory: PathLike, table: PathLike | None = None, *, force: bool = Fa
     service = "_".join(re.findall(r"[^\s.,]+", source.stem.lower())) or "table"
     text = _render(service, copy.name, name, optional, answers, choices, booking=table is None)
 
-    if not in_place:
-        with atomic_file(copy) as scratch:
-            shutil.copyfile(source, scratch)
-    with atomic_file(file) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+    with atomic_folder(folder) as scratch:
+        if not in_place:
+            shutil.copyfile(source, scratch / copy.name)
+        (scratch / file.name).write_text(text, encoding="utf-8")
     warnings = (*sheet.warnings, *filter(None, (typed.doubt for typed in columns.values())))
     return Scaffold(str(file), service, str(copy), len(sheet.lines), choices, warnings)
 

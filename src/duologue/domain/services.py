@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from os.path import isfile
 from pathlib import Path
 
 import numpy as np
@@ -53,13 +54,13 @@ def _open_table(spec: ServiceSpec, folder: Path, at: Place) -> Sheet | None:
                 at[key].error(f"`{key}` names a column; give the service a `table`, or remove it")
         return None
     path = folder / spec.table.replace("\\", "/")
-    if not path.is_file():
+    if not isfile(path):  # noqa: PTH113 (`Path.is_file` fails on a name that is too long)
         files = sorted(file.name for file in folder.iterdir() if file.suffix != ".yaml")
         at["table"].error(f"there is no file {spec.table!r}; {choices(spec.table, files)}")
         return None
     try:
         codecs.lookup(spec.encoding or "utf-8")
-    except LookupError:
+    except (LookupError, ValueError):
         at["encoding"].error(f"{spec.encoding!r} is no encoding; name one such as cp1252")
         return None
     return read_sheet(path, spec.sheet, spec.encoding)

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from io import BytesIO
 from pathlib import Path
 
 from duologue.errors import InputError
@@ -48,16 +49,19 @@ def write_sheet(path: PathLike, widths: Mapping[str, int], rows: Cells) -> None:
 def _write_workbook(path: Path, widths: Mapping[str, int], rows: Cells) -> None:
     from xlsxwriter import Workbook
 
-    with Workbook(path, {"constant_memory": True}) as book:
-        sheet = book.add_worksheet()
-        text = book.add_format({"num_format": "@", "text_wrap": True, "valign": "top"})
-        for column, width in enumerate(widths.values()):
-            sheet.set_column(column, column, width, text)  # what people type stays text too
-        sheet.freeze_panes(1, 0)
-        sheet.write_row(0, 0, widths, book.add_format({"bold": True, "bottom": 1}))
-        for number, row in enumerate(rows, 1):
-            if number > MAX_WORKBOOK_ROWS:
-                raise InputError(f"a workbook holds {MAX_WORKBOOK_ROWS:,} rows; write a .csv file")
-            for column, cell in enumerate(row):
-                if cell:
-                    sheet.write_string(number, column, cell, text)
+    packed = BytesIO()  # on a full disk, XlsxWriter would leave its archive open
+    book = Workbook(packed, {"constant_memory": True, "tmpdir": str(path.parent)})
+    sheet = book.add_worksheet()
+    text = book.add_format({"num_format": "@", "text_wrap": True, "valign": "top"})
+    for column, width in enumerate(widths.values()):
+        sheet.set_column(column, column, width, text)  # what people type stays text too
+    sheet.freeze_panes(1, 0)
+    sheet.write_row(0, 0, widths, book.add_format({"bold": True, "bottom": 1}))
+    for number, row in enumerate(rows, 1):
+        if number > MAX_WORKBOOK_ROWS:
+            raise InputError(f"a workbook holds {MAX_WORKBOOK_ROWS:,} rows; write a .csv file")
+        for column, cell in enumerate(row):
+            if cell:
+                sheet.write_string(number, column, cell, text)
+    book.close()
+    path.write_bytes(packed.getbuffer())

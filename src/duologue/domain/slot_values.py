@@ -1,7 +1,8 @@
 """Giving each slot its values, which may come from the slots of other services."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 
 from duologue.domain import kinds
 from duologue.domain.details import REFERENCE, default_detail
@@ -13,14 +14,22 @@ from duologue.domain.tasks import weights
 from duologue.domain.values import comparison_key
 from duologue.errors import choices
 
+MAX_PATTERN = 100
+_MOST_REMEDIES = 20
+"""In one list, since finding the nearest value is slow."""
+
 
 def fill_slots(services: Mapping[str, Service], spec: DomainSpec, top: Place) -> dict[str, Service]:
     """The services with every slot's kind, values, pattern and synonyms settled."""
     filler = _Filler(services, spec, top)
-    return {
-        name: replace(service, slots={slot: filler.slot(Ref(name, slot)) for slot in service.slots})
-        for name, service in services.items()
-    }
+    try:
+        return {
+            name: replace(each, slots={slot: filler.slot(Ref(name, slot)) for slot in each.slots})
+            for name, each in services.items()
+        }
+    except RecursionError:
+        top["services"].error("slots draw values through too many others; name the first source")
+        return dict(services)
 
 
 class _Filler:
@@ -129,12 +138,18 @@ def _settle(
         return kind, {}
     spellings = _spellings(kind, column.values if column and read else ())
     merged: dict[str, float] = {}
+    remedy = _remedies(column.values if column else ())
     for text, value in read.items():
         if column and slot.match == Match.EQUAL and value.key not in spellings:
-            at[text].warn(f"no row holds {text!r}; {choices(text, column.values[:1000])}")
+            at[text].warn(f"no row holds {text!r}; {remedy(text)}")
         spelling = spellings.setdefault(value.key, value.text)
         merged[spelling] = merged.get(spelling, 0.0) + values[text]
     return kind, merged
+
+
+def _remedies(known: Sequence[str]) -> Callable[[str], str]:
+    given = count()
+    return lambda text: choices(text, known[:1000]) if next(given) < _MOST_REMEDIES else "mend it"
 
 
 def _spellings(kind: Kind, texts: Iterable[str]) -> dict[str | float | None, str]:
@@ -148,13 +163,13 @@ def _synonyms(
         return {}
     texts = [*slot.values, *(column.values if column else ())]
     spellings = _spellings(slot.kind, texts)
-    synonyms = {}
+    synonyms, remedy = {}, _remedies(texts)
     for text, others in spec.synonyms.items():
         if value := spellings.get(comparison_key(slot.kind, text)):
             synonyms[value] = tuple(others)
         else:
             cause = f"{text!r} is not a value of {slot.name!r}, so its synonyms are left out"
-            at["synonyms"][text].warn(f"{cause}; {choices(text, texts[:1000])}")
+            at["synonyms"][text].warn(f"{cause}; {remedy(text)}")
     return synonyms
 
 
@@ -162,6 +177,8 @@ def _check_pattern(slot: Slot, pattern: str, given: bool, at: Place) -> None:
     sample = pattern.replace("#", "1").replace("?", "A")
     if given:
         at.error("only a transaction's answers are generated; remove `pattern`, or list `values`")
+    elif len(pattern) > MAX_PATTERN:
+        at.error(f"a pattern has at most {MAX_PATTERN} characters; shorten it")
     elif slot.values:
         at.error("an answer comes from `pattern` or from `values`; keep one")
     elif comparison_key(slot.kind, sample) is None:

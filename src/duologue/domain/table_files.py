@@ -62,7 +62,7 @@ def _delimited_rows(path: Path, text: str) -> Rows:
             raise fault(path, None, f"{cause}; put each row on its own")
     if declared := re.match(r'"?sep=([^"\r\n ])"?[\r\n]', text):  # Excel's own hint
         text = text[declared.end() - 1 :]
-    separator = declared[1] if declared else _separator(text[:20_000])
+    separator = declared[1] if declared else _separator(text[:20_000].replace("\0", ""))
     # A StringIO would take four bytes for each letter.
     lines = io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), "utf-8", newline="")
     del text

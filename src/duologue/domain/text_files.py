@@ -1,10 +1,12 @@
 """The text of a file that a person saved."""
 
+import os
 import re
 from pathlib import Path
 from typing import NamedTuple
 
 from duologue.domain.problems import Problem, fault
+from duologue.files import PathLike
 
 MAX_LINE_BYTES = 16 << 20
 
@@ -16,6 +18,11 @@ _WINDOWS = ["cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "gb18030"
 class Decoded(NamedTuple):
     text: str
     warnings: list[Problem]
+
+
+def typed_path(path: PathLike) -> Path:
+    """With `~` for the home folder. `Path.expanduser` would fail on a name such as `~old.csv`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def check_size(path: Path, megabytes: int) -> None:

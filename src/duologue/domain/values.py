@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Literal, NamedTuple
 
+from duologue.domain.acts import DONTCARE, UNKNOWN
 from duologue.domain.schema import Kind
 
 DECIMALS = 4
@@ -42,6 +43,8 @@ _DONTCARE = _words(
 )
 NOT_VALUES = _UNKNOWN | _DONTCARE
 """Folded texts that no table holds and no goal asks for."""
+STAND_INS = frozenset(("", DONTCARE, UNKNOWN))
+"""What an act may hold in the place of a value."""
 
 _YES = _words(
     "yes|y|true|1|✓|✔|☑|✅|ja|wahr|oui|vrai|sí|si|sì|verdadero|sim|tak|ano|evet|kyllä|igen"

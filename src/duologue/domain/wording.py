@@ -9,7 +9,7 @@ from duologue.domain.acts import DONTCARE, ROLES, UNKNOWN, Act, Intent, Role
 from duologue.domain.problems import DomainError, Place
 from duologue.domain.schema import Domain, Kind, Service, Slot
 from duologue.domain.spec import WordingSpec, read_record
-from duologue.domain.values import tidy, yes_or_no
+from duologue.domain.values import STAND_INS, tidy, yes_or_no
 from duologue.domain.yaml_files import read_yaml
 from duologue.errors import choices
 
@@ -56,7 +56,7 @@ def shape_of(act: Act, domain: Domain) -> Shape:
         return Shape(act.intent, act.service, act.slot)
     service = domain.services.get(act.service)
     slot = service.slots.get(act.slot) if service else None
-    if act.value in (DONTCARE, UNKNOWN, "") or (slot and slot.kind == Kind.YESNO):
+    if act.value in STAND_INS or (slot and slot.kind == Kind.YESNO):
         value = yes_or_no(act.value) or (DONTCARE if act.value == DONTCARE else UNKNOWN)
         return Shape(act.intent, act.service, act.slot, value)
     return Shape(act.intent, act.service, act.slot, "", act.slot)

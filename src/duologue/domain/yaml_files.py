@@ -11,7 +11,7 @@ from typing import Any
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
-from duologue.domain.problems import KeyPath, Place, fault
+from duologue.domain.problems import DomainError, KeyPath, Place, fault
 from duologue.domain.text_files import check_size, read_text
 
 MAX_MEGABYTES = 2
@@ -38,8 +38,10 @@ def read_yaml(path: Path) -> tuple[Node, Place]:
         within = f" in what starts on line {start}" if start != line else ""
         remedy = "check the indentation and brackets, and quote text that holds `:`, `#` or `?`"
         raise fault(path, line, f"not valid YAML{within}: {error.problem}; {remedy}") from None
-    except YAMLError as error:
-        cause = str(error).splitlines()[0]
+    except DomainError:
+        raise
+    except (YAMLError, ValueError, OverflowError, AssertionError) as error:  # odd escapes, versions
+        cause = str(error).partition("\n")[0]
         raise fault(path, None, f"not valid YAML: {cause}; save it as plain UTF-8") from None
 
 
@@ -47,6 +49,12 @@ def quoted(text: str) -> str:
     """Any text, as YAML reads it back."""
     written = json.dumps(text, ensure_ascii=False)
     return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in written)
+
+
+def _scalar(text: str, style: str | None) -> str | None:
+    if style == '"':  # as in JSON, a rare character may be escaped in two halves
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return None if not style and text in ("", "~", "null") else text
 
 
 class _Composer:
@@ -82,7 +90,7 @@ class _Composer:
         self.count(event, 1, len(path))
         if isinstance(event, events.ScalarEvent):
             self.nodes += len(event.value) // _LETTERS_A_NODE
-            node = None if not event.style and event.value in ("", "~", "null") else event.value
+            node = _scalar(event.value, event.style)
         elif isinstance(event, events.SequenceStartEvent):
             node = []
             for index, item in enumerate(self.children()):

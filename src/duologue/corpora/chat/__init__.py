@@ -18,7 +18,7 @@ from duologue.corpora.writing import write_schema
 from duologue.domain import spec
 from duologue.domain.dialogues import FORMAT, Dialogue
 from duologue.domain.jsonl import write_dialogues
-from duologue.domain.table_files import JSON, MAX_MEGABYTES, WORKBOOKS
+from duologue.domain.table_files import JSON, MAX_MEGABYTES, WORKBOOKS, shallow
 from duologue.domain.text_files import check_size, read_text
 from duologue.errors import InputError
 
@@ -71,7 +71,8 @@ def _read(file: File, summary: ImportSummary) -> list[Conversation]:
         if path.name != file.path.name or not path.is_file():  # it is packed
             (path := Path(scratch, file.path.name)).write_bytes(file.read())
         try:
-            return list(_conversations(path, file.place, summary))
+            with shallow(path):
+                return list(_conversations(path, file.place, summary))
         except InputError as error:
             raise InputError(str(error).replace(str(path), file.place)) from None
 

@@ -44,9 +44,8 @@ def read_table(path: Path) -> Iterator[Conversation]:
 
     members, group = defaultdict[str, list[int]](list), "1"
     for row, cell in enumerate(groups or blank):
-        members[group := normalize("NFKC", cell) or group].append(
-            row
-        )  # people name it in its first row only
+        group = normalize("NFKC", cell) or group  # people name it in its first row only
+        members[group].append(row)
     places, splits = [parse_number(cell) for cell in cells(*_ORDER)], cells(*records.SPLIT) or blank
     order = [place.size for place in places if place] if all(places) else []
     for group, held in members.items():

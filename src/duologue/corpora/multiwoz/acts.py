@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from duologue.corpora.multiwoz.labels import Label, Span, find_words, read_labels
+from duologue.corpora.multiwoz.labels import Label, find_words, read_labels
 from duologue.corpora.multiwoz.lexicon import Lexicon, number
 from duologue.corpora.multiwoz.mending import mended
 from duologue.corpora.multiwoz.names import BOOK, FIND, slot_name
 from duologue.corpora.multiwoz.records import SourceTurn
+from duologue.corpora.spans import Span
 from duologue.domain.acts import Act, Intent
 from duologue.domain.dialogues import Call
 

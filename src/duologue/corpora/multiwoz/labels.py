@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from duologue.corpora.multiwoz.records import SourceTurn
-
-Span = tuple[int, int]
+from duologue.corpora.spans import Span
 
 _TOKEN = re.compile(r"\S+")
 

@@ -12,6 +12,7 @@ from duologue.corpora.summary import ImportSummary
 from duologue.corpora.unified.records import Ontology, SourceAct, SourceDialogue, SourceTurn
 from duologue.domain.acts import Act, Intent
 from duologue.domain.dialogues import Turn, Utterance
+from duologue.domain.goals import Goal
 from duologue.domain.schema import Match
 from duologue.errors import InputError
 
@@ -53,16 +54,32 @@ def read_corpus(
         intake=100,
     )
     for source in dialogues:
+        goal = source.goal.exact if source.goal else None
         try:
             turns = _turns(source, numbers)
+            _check_names(turns, goal, services)
         except (ValueError, LookupError) as error:
             raise InputError(
                 f"{place}: {source.dialogue_id} does not fit ontology.json ({error}); "
                 "export it again"
             ) from None
-        goal = source.goal.exact if source.goal else None
         corpus.add(source.data_split, place, source.dialogue_id, turns, {}, goal)
     return corpus
+
+
+def _check_names(turns: list[Turn], goal: Goal | None, services: Mapping[str, Outline]) -> None:
+    tasks = goal.tasks if goal else ()
+    acts = [act for turn in turns for act in (*turn.user.acts, *turn.system.acts)]
+    named = [(x.service, x.task) for x in (*tasks, *(c for turn in turns for c in turn.calls))]
+    for service, task in named + [(act.service, act.task) for act in acts if act.task]:
+        if service not in services or task not in services[service].tasks:
+            raise LookupError(f"there is no task {service}.{task}")
+    for act in acts:
+        if act.slot and act.service not in services:
+            raise LookupError(f"there is no service {act.service!r}")
+    for each in tasks:
+        if strays := {*each.values, *each.first} - {*services[each.service].slots}:
+            raise LookupError(f"there is no slot {each.service}.{min(strays)}")
 
 
 def _turns(dialogue: SourceDialogue, numbers: Numbers) -> list[Turn]:
@@ -96,4 +113,6 @@ def _act(act: SourceAct, numbers: Numbers) -> Act:
 
 
 def _row(numbers: Numbers, service: str, row: int | None) -> int | None:
+    if row is not None and not 0 <= row < len(numbers.get(service, ())):
+        raise LookupError(f"{service!r} has no row {row}")
     return None if row is None else numbers[service][row]

@@ -1,0 +1,163 @@
+"""Small files that would take hours or all of memory, were they not refused."""
+
+import gzip
+import io
+import json
+import zipfile
+from itertools import pairwise
+
+import openpyxl
+import pytest
+
+from duologue.corpora import import_corpus
+from duologue.domain import jsonl, workbooks
+from duologue.domain.dialogues import Dialogue
+from duologue.domain.goal_files import read_goals
+from duologue.domain.index import DialogueIndex
+from duologue.domain.load import load_domain
+from duologue.domain.scaffold import init
+from duologue.domain.sheets import read_sheet
+from duologue.domain.text_files import MAX_LINE_BYTES
+from duologue.domain.yaml_files import read_yaml
+from duologue.errors import InputError
+
+
+def aliases(first, step, times):
+    """Each anchor holds the one before it."""
+    rest = (f"a{n + 1}: &a{n + 1} {step.replace('*', f'*a{n}')}" for n in range(times))
+    return "\n".join([f"a0: &a0 {first}", *rest])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        aliases("x", "[*, *, *, *, *, *, *, *, *]", 9),
+        aliases("x" * 20_000, "[*, *, *, *, *, *, *, *, *]", 4),
+        aliases("x", "[[[*]]]", 100),
+        aliases("{k: x}", "{<<: [*, *, *, *, *, *, *, *, *]}", 9),
+        "- " * 10_000,
+    ],
+    ids=["many values", "a long text", "deep by aliases", "merges", "deep"],
+)
+def test_yaml_that_grows_without_bound(tmp_path, text):
+    (file := tmp_path / "a.yaml").write_text(text)
+    with pytest.raises(InputError, match="500,000 values or 16 levels"):
+        read_yaml(file)
+
+
+def test_yaml_escapes_give_only_real_characters(tmp_path):
+    (file := tmp_path / "a.yaml").write_text(r'["\ud83d\ude00", "\ud83d"]')
+    assert read_yaml(file)[0] == ["😀", "\ufffd"]
+    file.write_text(r'["\U99999999"]')
+    with pytest.raises(InputError, match="not valid YAML"):
+        read_yaml(file)
+
+
+def form(slots=None):
+    slots = slots or {"day": {}}
+    return {"slots": slots, "tasks": {"go": {"kind": "transaction", "required": [*slots]}}}
+
+
+def chained(services, slots):
+    """Each slot draws its values from the next."""
+    refs = [(f"s{m}", f"x{n}") for m in range(services) for n in range(slots)]
+    drawn = {ref: {"values_from": ".".join(to)} for ref, to in pairwise(refs)}
+    return {
+        name: form(
+            {slot: drawn.get((name, slot), {"values": "a"}) for s, slot in refs if s == name}
+        )
+        for name in dict(refs)
+    }
+
+
+@pytest.mark.parametrize(
+    ("services", "message"),
+    [
+        ({f"s{n}": form() for n in range(65)}, "over 64 services"),
+        (chained(1, 49), "49 slots are over the limit of 48"),
+        (chained(8, 48), "through too many others"),
+        ({"s": form() | {"slots": {"code": {"pattern": "#" * 101}}}}, "at most 100 characters"),
+        ({"s": {"table": "x" * 5000}}, "there is no file"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_domain_that_is_too_large(domain_folder, services, message):
+    with pytest.raises(InputError, match=message):
+        load_domain(domain_folder(json.dumps({"services": services})))
+
+
+def test_a_name_that_only_looks_like_a_home_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "~$old.csv").write_text("name\nCurlew\nGannet\n")
+    init("~$inns", "~$old.csv")
+    assert load_domain("~$inns").name == "~$inns"
+
+
+@pytest.mark.parametrize("depth", [600, 100_000])
+def test_deep_json(tmp_path, depth):
+    deep = "[" * depth + "]" * depth
+    (file := tmp_path / "a.jsonl").write_text(f'{{"messages": [{{"text": {deep}}}], "id": {deep}}}')
+    for read in (
+        read_sheet,
+        lambda file: list(read_goals(file)),
+        lambda file: list(jsonl.read_dialogues(file)),
+        lambda file: import_corpus("chat", file, tmp_path / "chat"),
+    ):
+        with pytest.raises(InputError, match=r"a\.jsonl"):
+            read(file)
+
+
+def test_an_endless_line(tmp_path):
+    (file := tmp_path / "a.jsonl").write_bytes(b"," * (MAX_LINE_BYTES + 1))
+    with pytest.raises(InputError, match="a line may hold 16 MB"):
+        list(jsonl.read_dialogues(file))
+    with pytest.raises(InputError, match="a line may hold 16 MB"):
+        read_sheet(file.rename(tmp_path / "a.csv"))
+
+
+def test_a_long_line_is_indexed(tmp_path):
+    dialogues = [Dialogue(format=1, id=str(n), turns=[], error="x" * 10**n) for n in (1, 6, 2)]
+    jsonl.write_dialogues(file := tmp_path / "a.jsonl", dialogues)
+    assert [each for _, each in DialogueIndex(file).advance().take(range(3))] == dialogues
+
+
+def test_endless_empty_lines(tmp_path):
+    (file := tmp_path / "a.jsonl.gz").write_bytes(gzip.compress(b"\n" * 10**6) * 1000)
+    with pytest.raises(InputError, match="1: over 100,000 empty lines"):
+        list(jsonl.read_dialogues(file))
+
+
+def test_a_file_too_large_to_hold_gives_an_even_sample(tmp_path, monkeypatch, caplog):
+    dialogues = [Dialogue(format=1, id=str(n), turns=[]) for n in range(100, 200)]
+    jsonl.write_dialogues(file := tmp_path / "a.jsonl", dialogues)
+    assert jsonl.hold_dialogues(file) == dialogues and not caplog.text
+    monkeypatch.setattr(jsonl, "MAX_HELD_MEGABYTES", file.stat().st_size / 3e6)
+    assert jsonl.hold_dialogues(file) == dialogues[::4]
+    assert "only one dialogue in 4 is used" in caplog.text
+
+
+def workbook(path, parts):
+    """With no size declared, as some programs write it."""
+    openpyxl.Workbook().save(packed := io.BytesIO())
+    with zipfile.ZipFile(packed) as old, zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as new:
+        for name, content in ({x: old.read(x) for x in old.namelist()} | parts).items():
+            new.writestr(name, content)
+    return path
+
+
+def sheet(rows):
+    return {"xl/worksheets/sheet1.xml": f"<worksheet><sheetData>{rows}</sheetData></worksheet>"}
+
+
+def test_a_workbook_with_a_stray_cell_far_away(tmp_path):
+    rows = '<row r="1"><c r="A1"><v>1</v></c></row><row r="9000"><c r="XFD9000"><v>1</v></c></row>'
+    with pytest.raises(InputError, match="reaches to row 9,000 and column 16,384"):
+        read_sheet(workbook(tmp_path / "a.xlsx", sheet(rows)))
+
+
+def test_a_workbook_that_repeats_one_long_text(tmp_path, monkeypatch):
+    monkeypatch.setattr(workbooks, "MAX_UNPACKED", 10**6)
+    texts = {"xl/sharedStrings.xml": f"<sst><si><t>{'x' * 10_000}</t></si></sst>"}
+    rows = sheet('<row><c t="s"><v>0</v></c></row>' * 200)
+    with pytest.raises(InputError, match="unpacks to over"):
+        read_sheet(workbook(tmp_path / "a.xlsx", texts | rows))
