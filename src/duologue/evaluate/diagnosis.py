@@ -6,6 +6,7 @@ and never changes an outcome.
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from duologue.domain.acts import Intent
@@ -102,8 +103,13 @@ def _plain_loop(story: Story, verdict: Verdict) -> Diagnosis | None:
     return _loop(story, verdict) if only_asks or is_deaf else None
 
 
+def _named(slot: str) -> str:
+    """A header such as "in stock?" reads badly in a sentence, unless it is quoted."""
+    return slot if slot.isalpha() else f"“{slot}”"
+
+
 def _changed(slot: str, old: Wish, new: Wish) -> str:
-    return f"The user changed {slot} from {old.value} to {new.value} in turn {new.turn + 1}"
+    return f"The user changed {_named(slot)} from {old.value} to {new.value} in turn {new.turn + 1}"
 
 
 def _wrong_booking(story: Story, verdict: Verdict) -> Diagnosis | None:
@@ -120,7 +126,8 @@ def _wrong_booking(story: Story, verdict: Verdict) -> Diagnosis | None:
             if old := next((each for each in earlier if each.value == value), None):
                 evidence = f"{_changed(slot, old, wish)}, but the call ({made}) has {value}."
                 return Diagnosis("lost_correction", max(turn, wish.turn), service, slot, evidence)
-            evidence = f"The user asked for {slot} {wish.value}, but its call ({made}) has {value}."
+            asked = f"The user asked for {_named(slot)} {wish.value}"
+            evidence = f"{asked}, but its call ({made}) has {value}."
             return Diagnosis(Cause.WRONG_TRANSACTION.value, turn, service, slot, evidence)
         if only and only == spec.name_slot and (row := story.subject(service, turn)) is not None:
             evidence = f"The user had chosen {story.name(service, row)}, but the call is: {made}."
@@ -128,7 +135,8 @@ def _wrong_booking(story: Story, verdict: Verdict) -> Diagnosis | None:
     return None
 
 
-def _wrong_offer(story: Story, verdict: Verdict) -> Diagnosis | None:
+def _wrong_offer(story: Story, verdict: Verdict, standing: bool = False) -> Diagnosis | None:
+    """A `standing` offer is held to the wishes that came after it too."""
     service, last = verdict.service, len(story.turns)
     if verdict.cause in (Cause.FALSE_STATEMENT, Cause.FALSE_REFUSAL):
         last = verdict.turn or 0
@@ -136,7 +144,7 @@ def _wrong_offer(story: Story, verdict: Verdict) -> Diagnosis | None:
     if not offers:
         return None
     row, is_judged = offers[-1].row, verdict.cause in (Cause.WRONG_ENTITY, Cause.FALSE_STATEMENT)
-    wishes = story.constraints(service, last if is_judged else offers[-1].turn)
+    wishes = story.constraints(service, last if is_judged or standing else offers[-1].turn)
     for slot, (*earlier, wish) in wishes.items():
         if (is_judged and slot != verdict.slot) or story.suits(service, row, slot, wish.value):
             continue
@@ -147,7 +155,9 @@ def _wrong_offer(story: Story, verdict: Verdict) -> Diagnosis | None:
             if since and all(story.suits(service, each, slot, old.value) for each in since):
                 evidence = f"{_changed(slot, old, wish)}, but {found}."
                 return Diagnosis("lost_correction", turn, service, slot, evidence)
-        evidence = f"The user asked for {slot} {wish.value} in turn {wish.turn + 1}, but {found}."
+        evidence = (
+            f"The user asked for {_named(slot)} {wish.value} in turn {wish.turn + 1}, but {found}."
+        )
         return Diagnosis("ignored_constraint", turn, service, slot, evidence)
     return None
 
@@ -180,7 +190,7 @@ def _overlooked_row(story: Story, verdict: Verdict) -> Diagnosis | None:
     rows = story.matches(service, wanted, 2)
     if not (rows := [row for row in rows if row != story.subject(service, turn)] or rows):
         return None
-    asked = ", ".join(f"{slot} {value}" for slot, value in wanted.items())
+    asked = ", ".join(f"{_named(slot)} {value}" for slot, value in wanted.items())
     evidence = f"It found nothing, though {story.name(service, rows[0])} fits {asked}."
     return Diagnosis(str(verdict.cause), turn, service, "", evidence)
 
@@ -193,7 +203,7 @@ def _false_fact(story: Story, verdict: Verdict) -> Diagnosis | None:
     truth = story.cell(service, row, slot)
     for act in story.replies[turn]:
         if (act.service, act.slot) == (service, slot) and act.value not in ("", truth):
-            of = f"the {slot} of {story.name(service, row)}"
+            of = f"the {_named(slot)} of {story.name(service, row)}"
             evidence = f"It gave {act.value} as {of}, but the table has {truth}."
             return Diagnosis(str(verdict.cause), turn, service, slot, evidence)
     return None
@@ -209,7 +219,7 @@ def _unanswered(story: Story, verdict: Verdict) -> Diagnosis | None:
         return None
     request = missed(turns[-1])[0]
     first = next(turn for turn in turns if request in missed(turn))
-    evidence = f"Asked for the {request[1]}, it said {story.quote(first, 'system')}"
+    evidence = f"Asked for the {_named(request[1])}, it said {story.quote(first, 'system')}"
     return Diagnosis(Cause.UNANSWERED_REQUEST.value, first, *request, evidence)
 
 
@@ -224,9 +234,26 @@ def _unread_answer(story: Story, verdict: Verdict) -> Diagnosis | None:
             truth, text = story.cell(act.service, row, act.slot), story.turns[turn].system.text
             is_told = any(x.slot == act.slot and x.value for xs in story.replies[turn:] for x in xs)
             if not is_told and re.search(rf"(?<!\w){re.escape(fold(truth))}(?!\w)", fold(text)):
-                evidence = f"The {act.slot} was not found in {story.quote(turn, 'system')}"
+                evidence = f"The {_named(act.slot)} was not found in {story.quote(turn, 'system')}"
                 return Diagnosis("unread_answer", turn, act.service, act.slot, evidence)
     return None
+
+
+def _missed_request(story: Story, verdict: Verdict) -> Diagnosis | None:
+    """The judge has named the slot. Its value may have been given, but for another row."""
+    service, slot, turn = verdict.service, verdict.slot, verdict.turn or 0
+    if not any(act.intent == Intent.REQUEST and act.slot == slot for act in story.asks[turn]):
+        return None
+    evidence = f"Asked for the {_named(slot)}, it said {story.quote(turn, 'system')}"
+    return Diagnosis(str(verdict.cause), turn, service, slot, evidence)
+
+
+def _last_word(story: Story, verdict: Verdict) -> Diagnosis:
+    """The last exchange before the goodbyes."""
+    earnest = (turn for turn, acts in enumerate(story.asks) if any(x.service for x in acts))
+    turn = max(earnest, default=0)
+    evidence = f"To {story.quote(turn, 'user')} it said {story.quote(turn, 'system')}"
+    return Diagnosis(str(verdict.cause), turn, verdict.service, verdict.slot, evidence)
 
 
 def _overlong(story: Story, verdict: Verdict) -> Diagnosis | None:
@@ -244,12 +271,14 @@ def _quoted(story: Story, verdict: Verdict) -> Diagnosis:
 
 _WHY_IT_LEFT: tuple[Test, ...] = (
     *(_silence, _not_understood, _plain_loop, _wrong_booking, _stale_refusal, _wrong_offer),
-    *(_overlong, _unread_answer, _unanswered, _loop),
+    *(_overlong, _unread_answer, _unanswered, partial(_wrong_offer, standing=True), _loop),
 )
 _TESTS: dict[str, tuple[Test, ...]] = {
     Cause.LOST_PATIENCE: _WHY_IT_LEFT,
     Cause.TURN_LIMIT: _WHY_IT_LEFT,
-    Cause.UNANSWERED_REQUEST: (_unread_answer,),
+    Cause.UNANSWERED_REQUEST: (_unread_answer, _missed_request, _last_word),
+    Cause.NO_OFFER: (_last_word,),
+    Cause.MISSING_TRANSACTION: (_last_word,),
     Cause.WRONG_ENTITY: (_wrong_offer,),
     Cause.WRONG_TRANSACTION: (_wrong_booking,),
     Cause.FALSE_STATEMENT: (_wrong_booking, _wrong_offer, _false_fact, _quoted),

@@ -4,18 +4,16 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
 
-from duologue.domain.acts import Act, Role
+from duologue.domain.acts import ROLES, Act, Role
 from duologue.domain.dialogues import Utterance
 from duologue.domain.schema import Domain
-from duologue.engine.arena import Conditions
+from duologue.engine.conditions import Conditions
 from duologue.engine.players import Player, Side, in_words
 from duologue.engine.records import Ints
 from duologue.files import PathLike
-from duologue.language.context import Context
+from duologue.language.context import LISTENER, Context
 from duologue.language.protocols import Reader, Writer
 from duologue.runs.hardware import Hardware
-
-_LISTENER: dict[Role, Role] = {"user": "system", "system": "user"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,10 +66,10 @@ def open_channel(
 
     return Channel(
         writers=dict.fromkeys(
-            _LISTENER, load_writer(str(writer) if writer else None, domain, hardware)
+            ROLES, load_writer(str(writer) if writer else None, domain, hardware)
         ),
         readers=dict.fromkeys(
-            _LISTENER, load_reader(str(reader) if reader else None, domain, hardware)
+            ROLES, load_reader(str(reader) if reader else None, domain, hardware)
         ),
         garble=load_errors(str(errors)),
     )
@@ -101,7 +99,7 @@ class Relay:
         self._transcripts: dict[int, list[Utterance]] = {}
 
     def relay(self, side: Side, rows: Ints) -> list[list[Act]]:
-        speaker, listener, listed = side.role, _LISTENER[side.role], rows.tolist()
+        speaker, listener, listed = side.role, LISTENER[side.role], rows.tolist()
         talks = [self._talk(side, row) for row in listed]
         own = [side.own_words.pop(row, None) for row in listed]
         spoken = self._word(side, listed, talks, own)
@@ -155,7 +153,7 @@ class Relay:
 
     def _read(self, speaker: Role, talks: list[_Talk], texts: list[str]) -> list[list[Act]]:
         """Silence is no act. A text is read once, as a second reading might differ."""
-        listener, pairs = _LISTENER[speaker], list(zip(talks, texts, strict=True))
+        listener, pairs = LISTENER[speaker], list(zip(talks, texts, strict=True))
         new = [
             (talk, text)
             for talk, text in pairs
@@ -193,8 +191,8 @@ class Relay:
             scope = _scope(self._systems, row)
             talk = self._talks[row] = _Talk(
                 number,
-                {role: Context(scope=scope, number=number) for role in _LISTENER},
-                {role: Random(f"{key} {role}") for role in _LISTENER},
+                {role: Context(scope=scope, number=number) for role in ROLES},
+                {role: Random(f"{key} {role}") for role in ROLES},
             )
             if self._record:
                 self._transcripts[number] = talk.utterances

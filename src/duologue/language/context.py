@@ -8,6 +8,8 @@ from msgspec import Struct
 
 from duologue.domain.acts import DONTCARE, Act, Intent, Role
 
+LISTENER: dict[Role, Role] = {"user": "system", "system": "user"}
+"""By speaker."""
 _TELLING = frozenset((Intent.INFORM, Intent.OFFER))
 
 

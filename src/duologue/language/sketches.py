@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from duologue.domain.acts import Act, Intent, Role
 from duologue.domain.dialogues import Utterance
 from duologue.domain.values import fold
-from duologue.language.context import Context
+from duologue.language.context import LISTENER, Context
 from duologue.language.delexical import (
     COUNT,
     PLACEHOLDER,
@@ -43,8 +43,8 @@ class Meaning(NamedTuple):
 
 def meaning_of(check: SlotCheck, speaker: Role, acts: Sequence[Act], context: Context) -> Meaning:
     """The same whatever the acts' order, but for that of one slot's values."""
-    other: Role = "system" if speaker == "user" else "user"
-    asked = {(x.service, x.slot) for x in context.last(other) if x.intent == Intent.REQUEST}
+    heard = context.last(LISTENER[speaker])
+    asked = {(x.service, x.slot) for x in heard if x.intent == Intent.REQUEST}
     tokens, blanks, service = [f"<{speaker}>"], [], ""
     order = sorted(enumerate(acts), key=lambda x: (x[1].service, _ORDER[x[1].intent], x[1].slot))
     for number, act in order:

@@ -27,13 +27,13 @@ def open_bot(spec: str | type, domain: "Domain | None" = None) -> "Bot":
 
         return ClassBot(spec)
     from duologue.agents.remote.model import ModelBot
-    from duologue.agents.remote.web import WebBot, rasa_bot
+    from duologue.agents.remote.web import WebBot
 
     kind, _, address = spec.strip().partition(":")
     if kind.lower() == "openai":
         return ModelBot(address, domain)
     if kind.lower() == "rasa":
-        return rasa_bot(address)
+        return WebBot(address, is_rasa=True)
     return WebBot(spec if address.startswith("//") else address)
 
 

@@ -60,10 +60,6 @@ class WebBot:
         return _Conversation(self)
 
 
-def rasa_bot(address: str) -> WebBot:
-    return WebBot(address, is_rasa=True)
-
-
 def _webhook(url: str) -> str:
     """
     >>> _webhook("http://host/?a=1"), _webhook("http://host/webhooks/mine/webhook")

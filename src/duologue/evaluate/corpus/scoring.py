@@ -19,7 +19,6 @@ from duologue.domain.schema import Domain
 from duologue.domain.splits import check_split, worded
 from duologue.domain.values import fold
 from duologue.engine.catalog import Catalog
-from duologue.engine.runner import thread_count
 from duologue.errors import InputError, choices
 from duologue.evaluate.corpus.multiwoz import rules_for
 from duologue.evaluate.corpus.predictions import (
@@ -35,6 +34,7 @@ from duologue.evaluate.corpus.wording import Richness, bleu, entity_f1, richness
 from duologue.evaluate.intervals import Interval, wilson
 from duologue.files import PathLike, free_outputs
 from duologue.language.delexical import COUNT, PLACEHOLDER, joined, outputs, words
+from duologue.workers.cores import thread_count
 
 _BATCH = 512
 

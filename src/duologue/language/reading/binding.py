@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from duologue.language.reading.candidates import candidates
 from duologue.language.reading.clauses import ENOUGH, Binding, Clause, in_order
-from duologue.language.reading.english import NOUN, VERB
+from duologue.language.reading.english import NOUN, PLAIN, VERB
 from duologue.language.reading.profiles import ServiceProfile, SlotProfile
 from duologue.language.reading.situation import Situation
 
@@ -60,12 +60,13 @@ def _expected(reading: Binding, situation: Situation, subject: str) -> float:
         score += 1.0 if not reading.slot.bounded or situation.speaker == "user" else 0.5
     elif situation.speaker == "user" and name in situation.wishes and name not in situation.asked:
         score -= 1.0 if situation.asked else 0.1
-    if (
-        situation.speaker == "system"
-        and subject
-        and value in situation.service.cells(subject, name)
-    ):
-        score += 1.2
+    if situation.speaker == "system" and subject:
+        if value in situation.service.cells(subject, name):
+            score += 1.2
+        elif reading.slot.column and name not in situation.asked and situation.is_transacting:
+            score -= 0.5  # it is more likely a detail or a receipt
+    if situation.speaker == "system" and "people" in reading.slot.concepts:
+        score -= 1.5 * (reading.slot.is_detail and not situation.is_transacting)
     if reading.slot.is_output and not value.isdigit() and situation.is_transacting:
         score += 1.6 * bool(reading.slot.shapes)
     return score
@@ -117,6 +118,10 @@ def _items(clause: Clause, service: ServiceProfile) -> list[list[tuple[Cues, boo
             asked = before in ("which", "what") or clause.key(mention.end + 1) == "mind"
             slots = slots if asked else None
         own = clause.keys[mention.start]
+        if meaning.features and clause.text(mention.end, mention.end + 1) == ":":
+            slots = None  # a label asks for nothing
+        elif own == "how" and clause.keys[mention.end - 1] == "much":
+            slots = slots if _is_of_money(clause.after(mention)) else None
         if (
             slots
             and own in slots
@@ -131,13 +136,19 @@ def _items(clause: Clause, service: ServiceProfile) -> list[list[tuple[Cues, boo
     return clause.notes.setdefault(service.name, [item for item in items if item])
 
 
+def _is_of_money(following: str) -> bool:
+    """Whether "how much" before this word asks for a price, as "how much light" does not."""
+    return following in PLAIN or following in ("", "money", "each", "cost", "costs", "tickets")
+
+
 def _askable(slot: SlotProfile, situation: Situation) -> float:
     """Users ask for answers, and systems for the wishes that they lack."""
     if situation.speaker == "system":
         if not slot.is_input:
             return -0.6
         early = slot.is_detail and not (situation.offered or situation.wanted)
-        return -0.15 * (slot.name in situation.wishes) - 0.05 * early
+        due = slot.is_detail and bool(situation.wanted) and situation.is_transacting
+        return 0.45 * due - 0.15 * (slot.name in situation.wishes) - 0.05 * early
     if slot.name in situation.asked:
         return 0.2
     return 0.15 * (not slot.is_input) if slot.is_answer else -0.1 if slot.column else -0.6

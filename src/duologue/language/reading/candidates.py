@@ -7,12 +7,15 @@ from rapidfuzz import fuzz
 from duologue.domain.acts import Role
 from duologue.language.reading.clauses import ENOUGH, NEVER, Binding, Clause, Mention
 from duologue.language.reading.english import NOUN, PLAIN, UNITS, any_of
+from duologue.language.reading.features import is_affirmed, is_labelled, polarity
 from duologue.language.reading.figures import literal_readings
 from duologue.language.reading.profiles import ServiceProfile, SlotProfile
-from duologue.language.reading.surroundings import cue_after, cues_before, is_denied, polarity
+from duologue.language.reading.surroundings import cue_after, cues_before, is_denied
 
 _GENERIC = 0.95
 """The score of a kind that has the name of its service, and so may mean any kind."""
+_OTHER_UNIT = -1.4
+"""A number in a unit that its slot lacks counts only as the true answer to a question."""
 _DEFINITE = any_of("the that this my your any what which")
 _CASTING_DOUBT = _DEFINITE | {"a"}
 _OWNING = any_of("my your any what our particular specific")
@@ -40,7 +43,7 @@ def _find(clause: Clause, service: ServiceProfile, speaker: Role) -> Iterator[li
         meaning, start, end = mention.meaning, mention.start, mention.end
         if name not in meaning.values and not mention.literal:
             if feature := meaning.features.get(name):
-                yield [Binding(start, end, service.slots[feature], polarity(clause, place))]
+                yield [_feature(clause, place, service, feature, speaker)]
             continue
         sure = meaning.sure.get(name)
         if sure and not (mention.literal or denies or clause.before(mention) in _CASTING_DOUBT):
@@ -71,6 +74,22 @@ def _find(clause: Clause, service: ServiceProfile, speaker: Role) -> Iterator[li
             yield bindings
 
 
+def _feature(
+    clause: Clause, place: int, service: ServiceProfile, name: str, speaker: Role
+) -> Binding:
+    """A bot's word needs other evidence if it is only part of a header, or among strange ones."""
+    mention, slot, value = clause.mentions[place], service.slots[name], polarity(clause, place)
+    start, end, score = mention.start, mention.end, ENOUGH
+    if speaker == "system":
+        is_part = slot.is_compound and end - start == 1
+        is_part = is_part and sum(1 for _ in clause.cueing(service.name, name)) == 1
+        if value == "yes" and not is_affirmed(clause, place):
+            score = NEVER if is_part and is_labelled(clause, mention) else 1.0  # "Next steps:"
+        elif is_part and not is_labelled(clause, mention):
+            score = 1.0
+    return Binding(start, end, slot, value, score)
+
+
 def _cues(
     clause: Clause, place: int, service: str, slots: list[str], floor: int
 ) -> tuple[dict[str, float], int]:
@@ -80,7 +99,7 @@ def _cues(
     if last > place:
         before = {}
     elif clause.after(mention) in UNITS and service not in mention.meaning.values:
-        return dict.fromkeys(slots, NEVER), last
+        return dict.fromkeys(slots, _OTHER_UNIT), last
     return {slot: before.get(slot, 0) + after.get(slot, 0) for slot in slots}, last
 
 

@@ -26,6 +26,8 @@ def literal_readings(
         return
     if said.lower() == "one" and _is_pronoun(clause, place, service):
         return
+    if _is_position(clause, mention.start):
+        return
     coded = literal.kind == "code" or (len(said) > 3 and said.isdigit())
     owners = {slot for slots in mention.meaning.values.values() for slot in slots} if coded else ()
     for slot in service.literal_slots:
@@ -41,8 +43,17 @@ def literal_readings(
             score = _size_fit(clause, place, literal, slot, size)
             # Of a named entity, a time may be that of a booking, or of anything else.
             loose = slot.column and service.needs_name and slot.kind == Kind.TIME
-            score -= 0.8 if loose and speaker == "system" else 0
+            if loose:
+                score -= 0.8 if speaker == "system" else 1.5 * ("transact" in clause.tags)
             yield slot.name, (slot.spell(size, said), score)
+
+
+def _is_position(clause: Clause, place: int) -> bool:
+    """Whether it is either number of "step 1 of 2" or "(1 of 12)"."""
+    first = place - 2 if clause.key(place - 1) == "of" else place
+    if clause.key(first + 1) != "of":
+        return False
+    return clause.key(first).isdigit() and clause.key(first + 2).isdigit()
 
 
 def _is_pronoun(clause: Clause, place: int, service: ServiceProfile) -> bool:

@@ -20,14 +20,25 @@ from duologue.language.reading.profiles import SAME_UNITS, ServiceProfile, SlotP
 PROPER = re.compile(r"(?<=\w )[A-Z]\w+")
 _VERBAL = ("leave", "arrive", "opens", "closes", "origin", "destination")
 """A slot of these may be named by a verb or a preposition, which asks for nothing by itself."""
+_VAGUE = {form for word in ("date", "time", "maximum", "minimum") for form in forms(word)}
+"""Words that spelling out adds to a header, and that do not name it."""
 _LEAD_INS = re.compile(r"^((the|a|an|whether|if|there|is|are|it|has|have|its) )+")
 _PURPOSE = re.compile(r"\b(?:places?|things|something) to (\w+)(?: (?:and|or) (\w+))?")
 
 
 def slot_phrases(slot: SlotProfile, service_words: set[str]) -> dict[str, float]:
     """Each with how surely it points at the slot."""
-    named = name_words(re.sub(r"\(.*\)", "", slot.name)) or name_words(slot.name)
+    named, said = (
+        name_words(re.sub(r"\(.*\)", "", each)) or name_words(each)
+        for each in (slot.name, slot.header)
+    )
     found = _own_phrases(slot, named, service_words)
+    if said != named:
+        found |= {
+            phrase: max(weight, found.get(phrase, 0))
+            for phrase, weight in _own_phrases(slot, said, service_words).items()
+            if phrase not in _VAGUE
+        }
     for concept in sorted(slot.concepts):
         verbal = concept in _VERBAL and len(named) == 1
         for phrase, weight in CONCEPTS[concept].phrases.items():
@@ -59,7 +70,10 @@ def _own_phrases(slot: SlotProfile, named: list[str], service_words: set[str]) -
     if len(named) == 3 and slot.kind.ordered:  # "check in date" is for checking in
         found |= {f"{form} {named[1]}": VERB for form in forms(named[0])}
     own = [word for word in named if word not in service_words]
-    for words in (named, described, own, [word for word in named if word != "name"]):
+    unitless = (
+        named[: -1 if any(named[-1] in group for group in SAME_UNITS) else None] if named else []
+    )
+    for words in (named, described, own, unitless, [word for word in named if word != "name"]):
         if phrase := _LEAD_INS.sub("", " ".join(words)):
             found[phrase] = NOUN
     return found

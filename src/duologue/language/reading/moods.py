@@ -6,7 +6,7 @@ from duologue.domain.acts import UNKNOWN, Intent
 from duologue.domain.schema import Kind
 from duologue.domain.values import format_magnitude
 from duologue.language.reading.clauses import Binding, Clause, Mention
-from duologue.language.reading.english import NOUN, PLAIN, any_of
+from duologue.language.reading.english import COMMON, NOUN, PLAIN, any_of
 from duologue.language.reading.profiles import SlotProfile
 from duologue.language.reading.situation import Situation
 
@@ -14,16 +14,41 @@ _CHECKING_ENDS = any_of("right correct yes ok okay")
 _VAGUELY_DONE = any_of("done complete all sorted scheduled success you is are have")
 """Cues that begin so report a transaction only where one is due."""
 _UNLESS = any_of("if once when before after until sure would")
+_PROMPTING = any_of("enter select choose pick specify provide type input")
+_REQUIRED = any_of("required")
+_FOUND = any_of("found matched matching")
 _SURELY_A_VALUE = 3.5
 
 
 def asks(clause: Clause, bound: Sequence[Binding], named: bool) -> bool:
     """A line that only names a slot asks too, as in a list of what is needed."""
-    if clause.question or ("ask" in clause.tags and not named):
+    if clause.question or (not named and ("ask" in clause.tags or prompts(clause))):
+        return True
+    if not bound and "not" not in clause.tags and clause.says(_REQUIRED):
         return True
     if bound or clause.end - clause.start > 6 or clause.tags - {"comma", "and", "or"}:
         return False
     return clause.is_familiar and any(each.meaning.slots for each in clause.mentions)
+
+
+def prompts(clause: Clause) -> bool:
+    """As a form does, with "Enter a day". "Type: van" and "Pick up at 9" do not."""
+    if clause.key(clause.start) not in _PROMPTING:
+        return False
+    return clause.key(clause.start + 1) not in ("", "up", "is", "of")
+
+
+def is_pointed(clause: Clause) -> bool:
+    """Whether it asks for something in particular, though in words that name no slot."""
+    asks_what = (clause.question and "wh" in clause.tags) or prompts(clause)
+    return asks_what and not clause.has("more", "repeat", "other", "fault")
+
+
+def has_unknown_rival(clause: Clause, binding: Binding) -> bool:
+    """As in "manual or auto?", where only one of the choices is known."""
+    before = clause.key(binding.start - 2) if clause.before(binding) == "or" else ""
+    after = clause.key(binding.end + 1) if clause.after(binding) == "or" else ""
+    return not binding.slot.ordered and any(x and x not in COMMON for x in (before, after))
 
 
 def checks(clause: Clause) -> bool:
@@ -121,4 +146,5 @@ def _counts_things(clause: Clause, place: int, service: str) -> bool:
     exist = any(0 <= mention.start - each.end < 2 for each in clause.tagged("exists"))
     if clause.keys[mention.start] == "one":
         return things and exist
-    return things or (exist and (clause.after(mention) in PLAIN or not clause.after(mention)))
+    after = clause.after(mention)
+    return things or after in _FOUND or (exist and after != "of" and (after in PLAIN or not after))

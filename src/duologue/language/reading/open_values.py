@@ -108,6 +108,15 @@ def whole_answer(clause: Clause, situation: Situation) -> Binding | None:
     return Binding(clause.start, clause.end, slot, said)
 
 
+def true_reading(clause: Clause, binding: Binding, situation: Situation) -> str:
+    """Of a date that can be read in two ways, such as 08/07/2030, the one that the subject has."""
+    slot = binding.slot
+    literal = next((x.literal for x in clause.mentions if x.start == binding.start), None)
+    readings = (slot.sizes.get(size) for size in (literal.sizes if literal else ()))
+    cells = situation.service.cells(situation.subject, slot.name)
+    return next((each for each in readings if each and each in cells), binding.value)
+
+
 def as_in_table(slot: SlotProfile, said: str, situation: Situation) -> str:
     """The subject's own value, where the words give it in part or in another form."""
     if slot.kind != Kind.TEXT or slot.numeric or said == UNKNOWN:

@@ -8,11 +8,8 @@ import numpy as np
 
 from duologue.domain.schema import Kind, Match, Service, Slot
 from duologue.domain.values import format_magnitude, is_currency, magnitude, parse_number
-from duologue.language.reading.english import (
-    CONCEPTS,
-    PLAIN,
-    name_words,
-)
+from duologue.language.headers import as_noun, spelt_out
+from duologue.language.reading.english import CONCEPTS, PLAIN, name_words
 from duologue.language.reading.literals import MONEY, Literal
 from duologue.language.reading.text import squash, unaccented
 
@@ -22,6 +19,7 @@ _SAMPLE = 200
 SAME_UNITS = (
     ("minutes", "minute", "mins", "min"),
     ("hours", "hour", "hrs", "hr"),
+    ("years", "year", "yrs", "yr"),
     ("km", "kilometres", "kilometers"),
     ("kg", "kilos", "kilograms"),
     ("g", "grams"),
@@ -58,6 +56,8 @@ class SlotProfile:
         self.is_answer = any(slot.name in task.answers for task in tasks)
         self.bounded = slot.match != Match.EQUAL
         self.values = (*(self.column.values if self.column else ()), *slot.values)
+        self.header = as_noun(spelt_out(slot.name), slot.kind)
+        self.is_compound = sum(word not in PLAIN for word in name_words(self.header)) > 1
         self.concepts = self._find_concepts()
         self.by_key: dict[str, str] = {}
         """Its values by their letters and digits. The vocabulary fills it in."""
@@ -94,7 +94,7 @@ class SlotProfile:
 
     def _find_concepts(self) -> set[str]:
         """The name says most. The description counts where the name says nothing."""
-        for about in (" ".join(name_words(self.name)), self._about):
+        for about in (" ".join(name_words(spelt_out(self.name))), self._about):
             found = {
                 name
                 for name, concept in CONCEPTS.items()
@@ -179,6 +179,10 @@ class ServiceProfile:
         own = name_words(service.name)
         self.words = {form for word in own for form in (word, word.removesuffix("s"), word + "s")}
         self.slots = {name: SlotProfile(service, slot) for name, slot in service.slots.items()}
+        counts = [slot for slot in self.slots.values() if "people" in slot.concepts]
+        for slot in counts if any(each.is_detail for each in counts) else ():
+            if slot.column:  # "for 4 people" is the party, and not a row's seats
+                slot.concepts ^= {"people", "room"}
         self.literal_slots = [
             slot
             for slot in self.slots.values()

@@ -12,8 +12,9 @@ from duologue.domain.values import comparison_key, is_dontcare, is_unknown, yes_
 from duologue.language.context import Context
 from duologue.language.models import LanguageModel, Message
 from duologue.language.reading.candidates import candidates
+from duologue.language.reading.condensing import distinct
 from duologue.language.reading.profiles import ServiceProfile, SlotProfile
-from duologue.language.reading.rules import RuleReader, Sentence, distinct
+from duologue.language.reading.rules import RuleReader, Sentence
 from duologue.language.reading.text import squash
 
 _COURTESIES = {

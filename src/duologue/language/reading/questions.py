@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from duologue.domain.acts import DONTCARE, UNKNOWN, Act, Intent, Role
 from duologue.domain.schema import Kind
-from duologue.language.context import Context
+from duologue.language.context import LISTENER, Context
 from duologue.language.reading.candidates import candidates
 from duologue.language.reading.clauses import Binding, Clause
 from duologue.language.reading.english import COMMON
@@ -81,7 +81,7 @@ def utterance_features(speaker: Role, parsed: Sequence[Sentence], context: Conte
         hashes += map(_hashed, words[1:-1])
         hashes += map(_hashed, words, words[1:])
         hashes += (_hashed("#", tag) for tag in sorted(sentence.tags))
-    prompt = context.last("user" if speaker == "system" else "system")
+    prompt = context.last(LISTENER[speaker])
     hashes += (_hashed(speaker, "after", str(act.intent), act.slot or act.task) for act in prompt)
     return [each % FEATURES for each in hashes]
 

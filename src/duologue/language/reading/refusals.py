@@ -106,6 +106,15 @@ def _refuses(clause: Clause, situation: Situation, bound: Sequence[Binding], nam
     return "sorry" in tags and (details or (situation.is_transacting and not bound))
 
 
+def is_bad_news(clause: Clause) -> bool:
+    """Whether it would be a refusal, as the only answer to a search."""
+    if clause.question or clause.has("repeat", "fault", "ask", "unknown") or clause.says(_PENDING):
+        return False
+    if "sorry" in clause.tags:
+        return sum(map(bool, clause.words)) > 3
+    return clause.has("lack", "none") and "if" not in clause.words
+
+
 def _only_apologises(clause: Clause, situation: Situation, bound: Sequence[Binding]) -> bool:
     """Bad news in unknown words, in answer to a search or a transaction, is a refusal."""
     apology = next(clause.tagged("sorry"), None)

@@ -1,5 +1,6 @@
 """The reader that needs nothing but the domain."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache, partial
 from itertools import chain
@@ -12,10 +13,13 @@ from duologue.language.context import Context
 from duologue.language.reading import topics
 from duologue.language.reading.candidates import candidates
 from duologue.language.reading.clauses import Clause
+from duologue.language.reading.condensing import condensed, distinct
 from duologue.language.reading.english import COMMON
+from duologue.language.reading.moods import prompts
 from duologue.language.reading.scanning import Scanner
 from duologue.language.reading.situation import Situation
 from duologue.language.reading.systems import SystemTurn
+from duologue.language.reading.taught import meant, taught_replies
 from duologue.language.reading.text import sentences
 from duologue.language.reading.users import UserTurn
 from duologue.language.reading.vocabulary import Vocabulary
@@ -27,7 +31,7 @@ _PLEASANT = frozenset(
     ("nicety", "fine", "yes", "no", "sorry", "greet", "thank", "welcome", "bye", "finished")
 )
 _COURTEOUS = frozenset(("greet", "repeat", "thank", "welcome", "more", "bye"))
-_FACTS = frozenset((Intent.INFORM, Intent.OFFER))
+_WORD = re.compile(r"[a-z]{1,2}|(?=.*[aeiouy])(?!.*(?:error|exception))[a-z]{3,20}")
 _TURNS: dict[Role, type[UserTurn | SystemTurn]] = {"user": UserTurn, "system": SystemTurn}
 _COURTESY = {intent: Act(intent) for intent in Intent}
 
@@ -45,6 +49,7 @@ class RuleReader:
         self._only = next(iter(domain.services)) if len(domain.services) == 1 else ""
         self._scanners = {role: Scanner(self.vocabulary, role) for role in _TURNS}
         self._sentence = lru_cache(_REMEMBERED)(self._scan)
+        self._taught = taught_replies(domain, lambda text: _words(self.parse("system", text)))
 
     def read(
         self, speaker: Role, texts: Sequence[str], contexts: Sequence[Context]
@@ -80,39 +85,31 @@ class RuleReader:
     def interpret(
         self, speaker: Role, parsed: list[Sentence], services: list[str], context: Context
     ) -> list[Act]:
-        turns: dict[str, UserTurn | SystemTurn] = {}
+        taught = (
+            self._taught.get(_words(parsed), ()) if self._taught and speaker == "system" else ()
+        )
+        if taught and (known := meant(taught, services)):
+            return known
+        about: dict[str, list[Clause]] = {}
         tags: set[str] = set()
         for sentence, service in zip(parsed, services, strict=True):
             tags |= sentence.tags
-            if service and service not in turns:
-                situation = Situation(self.vocabulary.services[service], speaker, context)
-                turns[service] = _TURNS[speaker](situation)
-            for clause in sentence.clauses if service else ():
-                turns[service].read(clause)
-        acts = distinct([act for turn in turns.values() for act in turn.acts()])
+            if service:
+                about.setdefault(service, []).extend(sentence.clauses)
+        acts: list[Act] = []
+        situations = {}
+        for service, clauses in about.items():
+            situations[service] = Situation(self.vocabulary.services[service], speaker, context)
+            acts += _TURNS[speaker](situations[service], clauses).acts()
+        acts = distinct(acts)
         if speaker == "user":
             acts = acts or _user_courtesies(tags)
         else:
             if not _COURTEOUS.isdisjoint(tags):
                 acts += _system_courtesies(tags, bool(acts))
             if len(acts) > self.domain.acts_per_turn:
-                acts = _condensed(acts, self.domain.acts_per_turn, turns)
-        return acts or _otherwise(speaker, parsed)
-
-
-def distinct(acts: list[Act]) -> list[Act]:
-    """Without repeats, though each entity in a list keeps its own facts."""
-    if len(acts) < 2 or len(set(acts)) == len(acts):
-        return acts
-    kept, seen, facts, subject = [], set[Act](), set[Act](), None
-    for act in acts:
-        if act.intent == Intent.OFFER:
-            facts, subject = facts if subject in (None, act) else set(), act
-        known = facts if act.intent in _FACTS else seen
-        if act not in known:
-            kept.append(act)
-            known.add(act)
-    return kept
+                acts = condensed(acts, self.domain.acts_per_turn, situations)
+        return acts or _otherwise(speaker, parsed, context)
 
 
 def _user_courtesies(tags: set[str]) -> list[Act]:
@@ -139,45 +136,36 @@ def _system_courtesies(tags: set[str], besides: bool) -> list[Act]:
     return [_COURTESY[intent] for intent, meant in said.items() if meant]
 
 
-def _condensed(acts: list[Act], limit: int, turns: dict[str, UserTurn | SystemTurn]) -> list[Act]:
-    """A long reply without what tells a listener nothing new. No fact about an entity is lost."""
-
-    def repeats_wish(act: Act) -> bool:
-        situation = turns[act.service].situation
-        is_echo = act.intent == Intent.CONFIRM or (
-            act.intent == Intent.INFORM and situation.service.slots[act.slot].is_detail
-        )
-        return is_echo and situation.wishes.get(act.slot) == act.value
-
-    acts = [act for act in acts if act.service] or acts
-    if len(acts) > limit:  # a list of choices is one question
-        asked = (
-            Act(Intent.REQUEST, x.service, x.slot) if x.intent == Intent.SELECT else x for x in acts
-        )
-        acts = distinct(list(asked))
-    if len(acts) > limit:
-        acts = [act for act in acts if act.intent != Intent.COUNT and not repeats_wish(act)] or acts
-    return acts
-
-
 def _is_open_question(clause: Clause) -> bool:
     words = [word for word in clause.words if word]
+    if prompts(clause) or (clause.question and "or" in clause.tags):
+        return True
     asks = clause.question or "ask" in clause.tags
-    return (
-        asks
-        and bool(words)
-        and (clause.is_familiar or sum(x not in COMMON for x in words) * 4 <= len(words))
-    )
+    everyday = sum(word in COMMON or word.removesuffix("s") in COMMON for word in words)
+    return asks and bool(words) and (clause.is_familiar or everyday > 0.6 * len(words))
 
 
-def _otherwise(speaker: Role, parsed: list[Sentence]) -> list[Act]:
+def _is_farewell(parsed: list[Sentence], context: Context) -> bool:
+    """Whether it answers a goodbye, with no figure, no error and nothing that is no word."""
+    if all(act.intent != Intent.BYE for act in context.last("user")):
+        return False
+    sound = all("fault" not in sentence.tags for sentence in parsed)
+    return sound and all(map(_WORD.fullmatch, _words(parsed)))
+
+
+def _words(parsed: list[Sentence]) -> tuple[str, ...]:
+    return tuple(key for sentence in parsed for key in sentence.clauses[0].keys if key)
+
+
+def _otherwise(speaker: Role, parsed: list[Sentence], context: Context) -> list[Act]:
     """Pleasantries mean nothing. A system's question in everyday words invites more."""
     if speaker == "system" and any(_is_open_question(each.clauses[-1]) for each in parsed):
         return [_COURTESY[Intent.REQMORE]]
     worded = [sentence for sentence in parsed if any(sentence.clauses[0].keys)]
-    if parsed and not (worded and all(map(_is_idle, worded))):
-        return [_COURTESY[Intent.UNCLEAR]]
-    return []
+    if not parsed or (worded and all(map(_is_idle, worded))):
+        return []
+    parts = speaker == "system" and worded and _is_farewell(worded, context)
+    return [_COURTESY[Intent.BYE if parts else Intent.UNCLEAR]]
 
 
 def _is_idle(sentence: Sentence) -> bool:

@@ -150,7 +150,7 @@ def _spellings(meaning: Meaning) -> list[str]:
 def _may_hold(meaning: Meaning, key: str, marks: str) -> bool:
     """Whether the phrase can have these punctuation marks inside it."""
     if not meaning.values or marks == "/":
-        return marks == "/"
+        return marks == "/" or (marks == "." and bool(meaning.slots))  # "Reg. no"
     return len(key) > 14 or key.isdigit() or any(marks[0] in each for each in _spellings(meaning))
 
 
@@ -158,8 +158,8 @@ def _is_meant(meaning: Meaning, parts: list[str], keys: list[str], first: int, l
     """A possessive is no plural, and a title made of everyday words needs its capitals."""
     if meaning.plural and keys[last] == "s":
         return False
-    if not meaning.values:
-        return True
+    if not meaning.values:  # "you are a" holds no "area"
+        return meaning.spaced or not meaning.slots or not PLAIN.issuperset(keys[first : last + 1])
     if PLAIN.issuperset(keys[first : last + 1]) and all(map(str.isalpha, _spellings(meaning))):
         return bool(meaning.tags or meaning.slots or meaning.services)  # "be an" is no bean
     capitals = not parts[2 * last + 1].islower()

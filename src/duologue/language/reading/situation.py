@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from duologue.domain.acts import Act, Intent, Role
-from duologue.language.context import Context
+from duologue.language.context import LISTENER, Context
 from duologue.language.reading.clauses import Clause
 from duologue.language.reading.profiles import ServiceProfile
 
@@ -22,7 +22,7 @@ class Situation:
         """The name that either side gave last."""
         self.made = summary.made
         """Whether a transaction has been reported."""
-        last = context.last("system" if speaker == "user" else "user")
+        last = context.last(LISTENER[speaker])
         self.prompt = [act for act in last if act.service == name]
         """What the other side has just said of the service."""
         self.asked = [act.slot for act in self.prompt if act.intent in _ASKING and act.slot]
@@ -62,6 +62,14 @@ class Situation:
         if informed := [act.slot for act in self.prompted(Intent.INFORM) if act.slot]:
             return any(service.slots[slot].is_detail for slot in informed)
         return not self.is_searching and any(x in service.transactions for x in self.wanted[-1:])
+
+    @property
+    def missing_details(self) -> list[str]:
+        """What the transaction under way still needs."""
+        if not (self.wanted and self.is_transacting) or self.made:
+            return []
+        task = self.service.spec.tasks[self.wanted[-1]]
+        return [slot for slot in task.required if task.transaction and slot not in self.wishes]
 
     @property
     def is_searching(self) -> bool:

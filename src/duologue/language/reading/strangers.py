@@ -1,7 +1,7 @@
 """Names and addresses that the table does not hold, taken as a system states them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rapidfuzz import fuzz, process
 
@@ -18,10 +18,13 @@ _JOINERS = ("s", "of", "the")
 _AFTER_A_NAME = any_of(
     "is s has serves offers fits matches meets seems looks sounds would might should"
 )
+_BUSINESS = ("transact", "done", "thing", "thank")
 _BEFORE_A_PLACE = ("near", "in", "to", "by", "from", "of", "opposite", "on", "using", "overlooking")
 
 
-def with_strangers(clause: Clause, situation: Situation, bound: list[Binding]) -> list[Binding]:
+def with_strangers(
+    clause: Clause, situation: Situation, bound: list[Binding], reply: Sequence[Clause]
+) -> list[Binding]:
     """An unknown name takes the place of any values that its words seemed to be."""
     service = situation.service
     if (runs := clause.notes.get("runs")) is None:
@@ -38,7 +41,10 @@ def with_strangers(clause: Clause, situation: Situation, bound: list[Binding]) -
             named = [each.end for each in others if each.slot.is_name]
             listed = clause.key(start - 1) in ("and", "or", "")
             known = _misquoted(said, slot, situation.subject)
-            if not known and not _is_name(clause, start, end, slot, bool(named and listed)):
+            if not known and not (
+                _is_name(clause, start, end, slot, bool(named))
+                or (_may_be_name(clause, start, end) and _lacks_name(reply, situation))
+            ):
                 continue
             if named and not listed and not known:
                 continue
@@ -125,33 +131,63 @@ def _is_address(clause: Clause, start: int, end: int, situation: Situation) -> b
     return numbered and (before == "at" or situation.service.address in situation.asked)
 
 
-def _is_name(clause: Clause, start: int, end: int, slot: SlotProfile, listed: bool) -> bool:
+def _is_name(clause: Clause, start: int, end: int, slot: SlotProfile, beside_one: bool) -> bool:
     """By the words around it, and by its likeness to the names in the table."""
-    keys, titled = clause.keys[start:end], _is_titled(clause, start)
+    keys = clause.keys[start:end]
     lead = start - (clause.key(start - 1) == "the")
     tags = next((each.meaning.tags for each in clause.mentions if each.end == lead), set())
     defined = lead == 0 and clause.key(end) == "is" and clause.key(end + 1) in ("a", "an")
     alike = sum(key in slot.name_words for key in keys)
     if "called" in tags:
         return True
-    if not titled:
+    if not _is_titled(clause, start):
         offered = "offering" in tags and (lead < start or alike > 1)
         return len(keys) > 1 and (defined or offered) and not keys[0].endswith("ing")
     if "offering" in tags or (defined and keys[0] not in COMMON):
         return clause.key(end) not in ("food", "cuisine")
-    if (
-        len(keys) < 2
-        or clause.key(start - 1) in _BEFORE_A_PLACE
-        or clause.key(start - 2) == "address"
-    ):
+    if not _is_title(clause, start, end):
         return False
-    if listed or "exists" in tags or (lead == 0 and clause.key(end) in _AFTER_A_NAME):
+    if "exists" in tags or (lead == 0 and clause.key(end) in _AFTER_A_NAME):
         return True
-    if lead == 0 and (end == clause.end or not clause.key(end)):  # it heads a line
-        described = any(each.meaning.values for each in clause.mentions if each.start > end)
-        unusual = COMMON.isdisjoint(keys) and described
-        return keys[0] == "the" or alike > 0 or unusual
-    return (keys[0] == "the" and lead > 0) or alike > 0 or clause.key(start - 1) in ("at", "")
+    if keys[0] == "the" or (beside_one and clause.key(start - 1) in ("and", "or")):
+        return True
+    if _holds_cue(clause, start, end):
+        return alike > 1
+    values = sum(bool(each.meaning.values) for each in clause.mentions if each.start > end)
+    heads_line = lead == 0 and not clause.key(end) and COMMON.isdisjoint(keys)
+    if _is_label(clause, end):  # a name comes before several facts, and before no other label
+        values -= 1 + values * (":" in clause.parts[2 * end + 2 :])
+    return alike > 0 or (heads_line and values > 0)
+
+
+def _may_be_name(clause: Clause, start: int, end: int) -> bool:
+    """By its capitals alone, which headings and labels have too."""
+    if not _is_title(clause, start, end) or _holds_cue(clause, start, end):
+        return False
+    placed = start > 0 and clause.key(start - 1) in ("at", "")
+    return placed and not _is_label(clause, end) and not clause.text(start, end).isupper()
+
+
+def _lacks_name(reply: Sequence[Clause], situation: Situation) -> bool:
+    """Whether a name is due, and the reply has none of the table's."""
+    due = situation.is_searching or not situation.has_entity
+    return due and not any(each.meaning.is_name for clause in reply for each in clause.mentions)
+
+
+def _is_title(clause: Clause, start: int, end: int) -> bool:
+    placed = clause.key(start - 1) in _BEFORE_A_PLACE or clause.key(start - 2) == "address"
+    capitals = _is_titled(clause, start) and _is_titled(clause, end - 1)
+    return end - start > 1 and capitals and not placed
+
+
+def _is_label(clause: Clause, end: int) -> bool:
+    return clause.text(end, end + 1) in (":", "=")
+
+
+def _holds_cue(clause: Clause, start: int, end: int) -> bool:
+    """Whether it speaks of a slot, a search or a transaction, as "Booking Summary" does."""
+    inside = (each.meaning for each in clause.mentions if start <= each.start < end)
+    return any(each.slots or not each.tags.isdisjoint(_BUSINESS) for each in inside)
 
 
 def _misquoted(said: str, slot: SlotProfile, subject: str) -> str | None:

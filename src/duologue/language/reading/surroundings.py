@@ -2,8 +2,7 @@
 
 from collections.abc import Collection
 
-from duologue.domain.acts import UNKNOWN
-from duologue.language.reading.clauses import Clause, Mention
+from duologue.language.reading.clauses import Clause
 from duologue.language.reading.english import HINT, LEAD, NOUN, PLAIN, VERB
 
 _BEFORE = {NOUN: 4.0, VERB: 2.6, LEAD: 3.0, HINT: 1.0}
@@ -11,25 +10,6 @@ _BEFORE = {NOUN: 4.0, VERB: 2.6, LEAD: 3.0, HINT: 1.0}
 _UNIT = 5.0
 _NONE: dict[str, float] = {}
 _BEFORE_A_LABEL = frozenset(("as", "is", "for", "the", "my", "our", "more", "total", "or"))
-_AFTER_A_FEATURE = frozenset(
-    (
-        "",
-        "is",
-        "are",
-        "available",
-        "on",
-        "site",
-        "should",
-        "be",
-        "included",
-        "currently",
-        "offered",
-        "at",
-        "for",
-    )
-)
-_AFFIRMING = frozenset(("has", "offers", "does", "do", "includes", "that", "which", "is", "there"))
-_DENYING = frozenset(("not", "no", "full", "lack"))
 
 
 def cues_before(
@@ -94,45 +74,6 @@ def cue_after(
                 break
         return {name: _UNIT * each / weight for name, each in cues.items()}, index
     return _NONE, place
-
-
-def polarity(clause: Clause, place: int) -> str:
-    """Yes, no or unknown, for the mention of a feature such as "parking"."""
-    mentions, mention = clause.mentions, clause.mentions[place]
-    reached = mention.end
-    for later in mentions[place + 1 : place + 6]:
-        tags = later.meaning.tags
-        if later.meaning.is_name and clause.key(later.start - 1) in ("of", "at", "for"):
-            reached = later.end
-            continue
-        if "comma" in tags or not _AFTER_A_FEATURE.issuperset(clause.keys[reached : later.start]):
-            break
-        if "unknown" in tags:
-            return UNKNOWN
-        if not _DENYING.isdisjoint(tags) and ("none" not in tags or later.start > mention.end):
-            return "no"
-        if "yes" in tags and "is" not in clause.keys[mention.end : later.start]:
-            return "yes"
-    if clause.key(mention.end) == "free" and clause.parts[2 * mention.end] == "-":
-        return "no"
-    for earlier in reversed(mentions[max(place - 8, 0) : place]):
-        tags, between = earlier.meaning.tags, clause.keys[earlier.end : mention.start]
-        if "comma" in tags and "or" not in between:
-            break
-        if "unknown" in tags:
-            return UNKNOWN
-        if "not" in tags or "lack" in tags or "instead" in tags:
-            return "no" if _reaches(earlier, between) else "yes"
-    return "yes"
-
-
-def _reaches(denial: Mention, between: list[str]) -> bool:
-    between = [word for word in between if word not in ("come", "comes")]
-    if len(between) > 6 or "with" in between[1:] or not _AFFIRMING.isdisjoint(between[1:]):
-        return False
-    if "lack" in denial.meaning.tags:
-        return len(between) < 2 and "with" not in between
-    return "and" not in between and not ("none" in denial.meaning.tags and "with" in between)
 
 
 def is_denied(clause: Clause, place: int, service: str) -> bool:

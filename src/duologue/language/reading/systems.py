@@ -8,30 +8,35 @@ from duologue.language.reading import moods
 from duologue.language.reading.binding import bare_slots, bind
 from duologue.language.reading.candidates import generic_kinds
 from duologue.language.reading.clauses import Binding, Clause, in_order
+from duologue.language.reading.condensing import ending_with
 from duologue.language.reading.english import NOUN, VERB, any_of
-from duologue.language.reading.open_values import as_in_table, labelled, price_of_one
-from duologue.language.reading.refusals import DENYING, gaps, refusal
+from duologue.language.reading.open_values import as_in_table, labelled, price_of_one, true_reading
+from duologue.language.reading.refusals import DENYING, gaps, is_bad_news, refusal
 from duologue.language.reading.situation import Situation
 from duologue.language.reading.strangers import with_strangers
 
 _COURTESIES = ("thank", "welcome", "bye")
 _PRONOUNS = any_of("it its they their them this that")
+_BESIDES = any_of("also other others otherwise alternatively")
 _REFUSALS = (Intent.NOOFFER, Intent.FAILED)
 
 
 class SystemTurn:
     """The acts about one service, gathered clause by clause."""
 
-    def __init__(self, situation: Situation) -> None:
-        self.situation, self.service = situation, situation.service
+    def __init__(self, situation: Situation, clauses: Sequence[Clause]) -> None:
+        self.situation, self.service, self._clauses = situation, situation.service, clauses
         self._acts: list[Act] = []
         self._echoes: list[Act] = []
         """Facts that may only repeat what the user wants."""
         self._named = self._refused = False
         self._answer = ""
         """The yes or no with which it opens."""
+        self._recommended = ""
+        for clause in clauses:
+            self._read(clause)
 
-    def read(self, clause: Clause) -> None:
+    def _read(self, clause: Clause) -> None:
         situation, tags, bound = self.situation, clause.tags, self._bind(clause)
         if not self._answer and clause.mentions and clause.mentions[0].start <= 2:
             opening = clause.mentions[0].meaning.tags
@@ -40,7 +45,7 @@ class SystemTurn:
             return
         count, bound = moods.count(clause, situation, [each for each in bound if not each.denied])
         if count:
-            self._say(Intent.COUNT, value=count)
+            self._say(*(Intent.NOOFFER,) if count == "0" else (Intent.COUNT, "", count))
         if moods.reports(clause, situation, bound):
             self._say_task(Intent.DONE, clause, bound)
             self._state(clause, bound)
@@ -50,10 +55,15 @@ class SystemTurn:
         nameless = not self.service.needs_name and not self._refused
         presents = named or (nameless and moods.presents_row(clause, situation, bound, asks))
         many = count not in ("", "1") or "example" in tags
+        earlier = situation.subject if self._named else ""
         if moods.checks(clause) or ((asks or many) and not presents):
             self._put_to_user(clause, bound, many)
         else:
             self._state(clause, bound, tentative=asks or self._refused)
+        if named and clause.says(_BESIDES):
+            self._recommended = self._recommended or earlier
+        elif named and "offering" in tags:
+            self._recommended = situation.subject
         if nameless and not self._named and moods.turns_to_row(clause, situation, bound):
             self._acts.insert(0, situation.act(Intent.OFFER))
         if asks:
@@ -69,7 +79,12 @@ class SystemTurn:
             idle = range(courtesy.start, next(breaks, clause.end))
             bound = [x for x in bound if x.start not in idle or x.slot.shapes or x.slot.is_name]
         if self.service.spec.table and not (courteous and "comma" not in clause.tags):
-            bound = with_strangers(clause, self.situation, bound)
+            bound = with_strangers(clause, self.situation, bound, self._clauses)
+        if "example" in clause.tags:  # "what time, e.g. 10am?"
+            example = next(clause.tagged("example")).start
+            bound = [
+                x for x in bound if x.start < example or not (x.slot.ordered and x.slot.is_input)
+            ]
         stated = list(labelled(clause, self.situation, bound))
         return in_order(bound + stated) if stated else bound
 
@@ -106,7 +121,9 @@ class SystemTurn:
                 self._state(clause, [binding])
             elif varies or _is_listed(binding, bound):
                 self._say(Intent.SELECT, name, value)
-            elif slot.kind == Kind.YESNO and not (name in wishes or "check" in tags):
+            elif moods.has_unknown_rival(clause, binding) or (
+                slot.kind == Kind.YESNO and not (name in wishes or "check" in tags)
+            ):
                 self._say(Intent.REQUEST, name)
             elif "wh" not in tags or "offering" in tags:
                 self._say(Intent.CONFIRM, name, value)
@@ -136,6 +153,8 @@ class SystemTurn:
 
     def _inform(self, clause: Clause, binding: Binding, listed: bool, named: bool) -> None:
         situation, slot, value = self.situation, binding.slot, binding.value
+        if slot.kind == Kind.DATE:
+            value = true_reading(clause, binding, situation)
         wished = situation.wishes.get(slot.name) == value
         if wished and slot.bounded and (listed or moods.is_limit(clause, binding)):
             return  # the user's own limit is no fact
@@ -165,8 +184,11 @@ class SystemTurn:
         for name in situation.asked if self._answer else ():
             if self.service.slots[name].kind == Kind.YESNO and all(x.slot != name for x in acts):
                 self._say(Intent.INFORM, name, self._answer)
-        if not acts and self._answer == "no" and situation.is_searching:
-            return [situation.act(Intent.NOOFFER)]
+        if not acts and situation.is_searching:
+            refuses = self._answer == "no" or any(map(is_bad_news, self._clauses))
+            return [situation.act(Intent.NOOFFER)] if refuses else []
+        if not acts and any(map(moods.is_pointed, self._clauses)):
+            return [situation.act(Intent.REQUEST, slot) for slot in situation.missing_details]
         if len(acts) < 2 and not self._echoes:
             return acts
         intents = {act.intent for act in acts}
@@ -176,11 +198,31 @@ class SystemTurn:
         if self._echoes and not (self._named or reports) and (self.service.needs_name or asks):
             echoed = {x: situation.act(Intent.CONFIRM, x.slot, x.value) for x in self._echoes}
             acts = [echoed.get(act, act) for act in acts]
+        if self._recommended not in ("", situation.subject):
+            acts, situation.subject = (
+                ending_with(self._recommended, acts, situation),
+                self._recommended,
+            )
+        if self.service.needs_name and not self._named:
+            acts = _with_choices(acts, situation)
         if self._refused:
             detailed = {act.intent for act in acts if act.slot and act.intent in _REFUSALS}
             acts = [act for act in acts if act.slot or act.intent not in detailed]
             acts = [act for act in acts if not (reports and act.intent == Intent.FAILED)]
         return acts
+
+
+def _with_choices(acts: list[Act], situation: Situation) -> list[Act]:
+    """Several values of one wish, on lines of their own and of no entity, are there to choose."""
+    stated = [act.slot for act in dict.fromkeys(acts) if act.intent == Intent.INFORM]
+    slots = situation.service.slots
+    listed = {x for x in stated if slots[x].column and slots[x].is_input and stated.count(x) > 1}
+    return [
+        situation.act(Intent.SELECT, x.slot, x.value)
+        if x.intent == Intent.INFORM and x.slot in listed
+        else x
+        for x in acts
+    ]
 
 
 def _is_listed(binding: Binding, bound: Sequence[Binding]) -> bool:

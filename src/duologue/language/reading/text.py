@@ -19,9 +19,12 @@ _SHORT_FORM = re.compile(
     r"(?i:n ?' ?t\b|' ?(?:d|ll|ve|re|m)\b|(?<![a-z])[ap]\.m\b(?:\.(?-i:(?! [A-Z])))?)"
 )
 _IN_FULL = {"nt": " not", "d": " would", "ll": " will", "ve": " have", "re": " are", "m": " am"}
-_MARKUP = re.compile(r"[*`\]<\u2019\u2018\t\r]|__|e\.g")
+_MARKUP = re.compile(r"[*`\]<(\u2019\u2018\t\r]|__|e\.g|\?:")
 _BREAK = re.compile(r"<(?:br|/p|/li|/div) ?/?>")
-_DECORATION = re.compile(r"[*`]+|__+|</?[a-z]{1,6}>|\]\((?:tel|mailto):[^)\s]{1,80}\)")
+_DECORATION = re.compile(
+    r"[*`]+|__+|</?[a-z]{1,6}>|\]\((?:tel|mailto):[^)\s]{1,80}\)|\?(?=\**:)"
+    r"|\((?i:y/n|yes/no|\d\d?[-\u2013]\d\d?)\)"
+)
 _PLAINER = str.maketrans("\t\r\u2018\u2019", "  ''")
 _BULLET = re.compile(r"^(?:[-+\u2022>]+|#+|\d{1,2}[.)]) +")
 _RULE = re.compile(r"[ |:-]+")
@@ -68,6 +71,8 @@ def sentences(text: str, unbroken: Container[str] = ()) -> Iterator[str]:
     if _MARKUP.search(text):
         text = _DECORATION.sub("", _BREAK.sub("\n", text)).translate(_PLAINER).replace("e.g.", "eg")
     text = _in_full(text).strip()
+    if text.endswith(":"):  # a form waits for its answer
+        text = f"{text[:-1]}?"
     for line in (text,) if text[:1].isalpha() and "\n" not in text else _lines(text):
         first, *pieces = _STOP.split(line) if _INNER_MARK.search(line) else (line,)
         held = [first]

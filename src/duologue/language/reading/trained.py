@@ -15,6 +15,7 @@ from duologue.domain.acts import Act, Intent, Role
 from duologue.domain.schema import Domain
 from duologue.errors import InputError
 from duologue.language.context import Context
+from duologue.language.reading.condensing import distinct
 from duologue.language.reading.network import Batch, ReaderNetwork
 from duologue.language.reading.questions import (
     AGREED,
@@ -25,7 +26,7 @@ from duologue.language.reading.questions import (
     service_sheet,
     utterance_features,
 )
-from duologue.language.reading.rules import RuleReader, Sentence, distinct
+from duologue.language.reading.rules import RuleReader, Sentence
 from duologue.language.reading.text import squash
 from duologue.nn.hardware import find_device, using_threads
 from duologue.nn.weights import load_arrays

@@ -15,15 +15,17 @@ from duologue.language.reading.situation import Situation
 class UserTurn:
     """The acts about one service, gathered clause by clause."""
 
-    def __init__(self, situation: Situation) -> None:
+    def __init__(self, situation: Situation, clauses: Sequence[Clause]) -> None:
         self.situation, self.service = situation, situation.service
         self._acts: list[Act] = []
         self._wanted: list[str] = []
         self._answer = ""
         """The yes or no with which it opens."""
         self._indifferent = self._content = False
+        for clause in clauses:
+            self._read(clause)
 
-    def read(self, clause: Clause) -> None:
+    def _read(self, clause: Clause) -> None:
         tags, bound = clause.tags, self._bind(clause)
         self._answer = self._answer or stances.yes_or_no(clause)
         self._content |= "fine" in tags and not (clause.question or clause.has("not", "thank"))

@@ -35,6 +35,8 @@ class Meaning(Struct, gc=False):
     partial: bool = False
     """It is only the start of a name."""
     plural: bool = False
+    spaced: bool = False
+    """It is a cue of several words."""
     everyday: bool = False
     """It is a title made of everyday words."""
     passing: bool = False
@@ -77,7 +79,9 @@ class Vocabulary:
 
     def _cue(self, phrase: str) -> Meaning:
         self._texts.append(phrase)
-        return self._cues.setdefault(squash(phrase), Meaning())
+        cue = self._cues.setdefault(squash(phrase), Meaning())
+        cue.spaced |= " " in phrase
+        return cue
 
     def _add_service(self, service: ServiceProfile) -> None:
         name, nouns = service.name, service.words
@@ -106,8 +110,13 @@ class Vocabulary:
                     cue.services.setdefault(name, VERB)
                 if phrase.partition(" ")[0] in english.CUES["wh"]:
                     cue.tags.add("wh")
+            self.unbroken |= inner_stops(slot.name)
             if slot.kind != Kind.YESNO:
                 self._add_values(name, slot)
+            elif (word := slot.header.rpartition(" ")[2]).endswith("ed") and word not in PLAIN:
+                cue = self._cue(f"un{word}")
+                cue.features.setdefault(name, slot.name)
+                cue.tags.add("lacking")
 
     def _add_values(self, service: str, slot: SlotProfile) -> None:
         """Whole columns are keyed at once, which keeps a large table quick to open."""

@@ -91,7 +91,8 @@ def clauses(form: str, mentions: Sequence[Mention], draw: Draw) -> list[str]:
 
 def modifiers(mentions: Sequence[Mention], draw: Draw, form: str = "modifier") -> str:
     """What follows a noun, after a space: " in the north with wifi and parking that is cheap"."""
-    plain = relative = ""
+    plain = ""
+    relatives: list[str] = []
     had: list[str] = []
     lacked: list[str] = []
     if len(mentions) > 1 and draw() < _ORDERLY:
@@ -106,7 +107,7 @@ def modifiers(mentions: Sequence[Mention], draw: Draw, form: str = "modifier") -
         elif first == "without":
             lacked.append(rest)
         elif first == "that" or first == "whose":
-            relative += f" and {phrase}" if relative else f" {phrase}"
+            relatives.append(phrase)
         elif first in ("called", "named", "by"):
             plain = f" {phrase}{plain}"
         elif first.endswith("ing") and plain:
@@ -117,6 +118,7 @@ def modifiers(mentions: Sequence[Mention], draw: Draw, form: str = "modifier") -
         plain += f" with {english.listed(had)}"
     if lacked:
         plain += f"{' but' if had else ''} without {english.listed(lacked, 'or')}"
+    relative = f" {english.listed(relatives)}" if relatives else ""
     if relative and (had or lacked):
         relative = f",{relative}".replace(", that", ", which")
     return plain + relative
@@ -134,6 +136,8 @@ def noun_phrase(mentions: Iterable[Mention], noun: str, draw: Draw, determiner: 
         book = mention.book
         if not head and book["head"]:
             head = book.say("head", draw, mention.text)
+        elif not head and book["adjective"] and mention.act.value.lower().endswith(noun):
+            head = mention.text  # "a panel van", and not "a panel van van"
         elif len(before) < 2 and book["adjective"] and draw() < 0.7:
             before.append(mention)
         else:

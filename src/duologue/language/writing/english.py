@@ -13,9 +13,9 @@ def read_data(name: str) -> dict[str, Any]:
 
 
 KNOWN = read_data("english")
-MASS, SINGULAR, ACRONYMS, PREPOSITIONS, FILLER = (
+MASS, SINGULAR, FITTINGS, ACRONYMS, PREPOSITIONS, FILLER = (
     frozenset(KNOWN[key].split())
-    for key in ("mass", "singular", "acronyms", "prepositions", "filler")
+    for key in ("mass", "singular", "fittings", "acronyms", "prepositions", "filler")
 )
 NUMBERS, MONTHS, WEEKDAYS = (KNOWN[key].split() for key in ("numbers", "months", "weekdays"))
 _SINGULARS = {many: one for one, many in KNOWN["plurals"].items()}

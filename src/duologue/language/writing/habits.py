@@ -8,7 +8,7 @@ from duologue.language.writing.passages import IN_ONE_PHRASE, Passage, is_name, 
 
 
 class UserPassage(Passage):
-    speaker, listener = "user", "system"
+    speaker = "user"
 
     def inform(self, informs: list[Mention], follows: bool) -> list[str]:
         draw = self.draw
@@ -79,7 +79,7 @@ class UserPassage(Passage):
 
 
 class SystemPassage(Passage):
-    speaker, listener = "system", "user"
+    speaker = "system"
 
     def inform(self, informs: list[Mention], follows: bool) -> list[str]:
         details = take(informs, [m for m in informs if m.words.is_detail], len(informs))

@@ -92,12 +92,9 @@ def _collect(
         shapes = [shape_of(act, domain) for act in said.acts]
         key = role, tuple(sorted(shapes))
         seen[key] += 1
-        phrase = _delexicalised(said, shapes, services)
-        if (
-            phrase
-            and len(" + ".join(map(str, shapes))) < 900
-            and not check.values_in(remainder(said))
-        ):
+        rest = remainder(said)
+        phrase = _delexicalised(said, shapes, services, is_terse=len(rest.split()) < 4)
+        if phrase and len(" + ".join(map(str, shapes))) < 900 and not check.values_in(rest):
             found[key][phrase] += 1
     return seen, found
 
@@ -110,7 +107,7 @@ def _utterances(domain: Domain) -> Iterator[tuple[Role, Utterance]]:
                     yield role, said
 
 
-def _delexicalised(said: Utterance, shapes: list[Shape], services: Services) -> str:
+def _delexicalised(said: Utterance, shapes: list[Shape], services: Services, is_terse: bool) -> str:
     """The text with placeholders, or nothing if other values could not take their places."""
     text, end, names = said.text, len(said.text), set()
     if len(text) > _LONGEST or re.search("[{}]", text):
@@ -131,7 +128,7 @@ def _delexicalised(said: Utterance, shapes: list[Shape], services: Services) -> 
             if fold(text[slice(*act.span)]) not in map(fold, ways):  # "moderately priced"
                 return ""
             # A value that is nearly alone means its slot only straight after the question.
-            if not words.given["distinct"] and len(remainder(said).split()) < 4:
+            if not words.given["distinct"] and is_terse:
                 return ""
         names.add(shape.placeholder)
         text, end = (

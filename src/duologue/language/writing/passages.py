@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from duologue.domain.acts import DONTCARE, UNKNOWN, Act, Intent, Role
 from duologue.domain.values import tidy
-from duologue.language.context import Context
+from duologue.language.context import LISTENER, Context
 from duologue.language.writing.draft import (
     Mention,
     each,
@@ -30,7 +30,6 @@ class Passage:
     """Takes acts one by one, then words them together. A subclass knows one side's habits."""
 
     speaker: Role
-    listener: Role
 
     def __init__(self, words: ServiceWords, context: Context, draw: Draw) -> None:
         self.words, self.context, self.draw = words, context, draw
@@ -190,7 +189,7 @@ class Passage:
         return book.say(form, self.draw, x)
 
     def _heard(self) -> Sequence[Act]:
-        return self.context.last(self.listener)
+        return self.context.last(LISTENER[self.speaker])
 
 
 def is_name(mention: Mention) -> bool:

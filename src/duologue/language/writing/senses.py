@@ -7,6 +7,7 @@ from itertools import islice
 
 from duologue.domain.schema import Kind, Service, Slot
 from duologue.domain.values import fold, parse_number
+from duologue.language.headers import as_noun, spelt_out
 from duologue.language.writing import english
 from duologue.language.writing.phrasebook import Share, X, lineage
 from duologue.language.writing.slots import SENSES, SlotWords
@@ -108,6 +109,7 @@ def _labels(words: SlotWords) -> list[str]:
     if not (found and (_NOT_NOUNS.fullmatch(name) or "unit" in words.parts)):
         name = name if words.sense == "name" else name.removesuffix(" name")
         name = re.sub(r"^to ", "arrival ", re.sub(r"^from ", "departure ", name))
+        name = as_noun(name, words.slot.kind)
         is_day = words.kind == Kind.DATE and " " in name  # not "release day"
         found += [_written(name), *([] if is_day else english.with_synonyms(_written(name)))]
     return found
@@ -121,6 +123,8 @@ def _given(words: SlotWords, labels: list[str], distinct: bool) -> dict[str, Seq
         figures = [way.replace("{x}", X) for way in ways]
     verbs = words.parts.get("verb") or SENSES.get(words.sense, {}).get("verb", "")
     counted = [words.parts["unit"]] if "unit" in words.parts else []
+    is_one = words.sense == "has" and labels[0].rpartition(" ")[2] in english.FITTINGS
+    feature = english.indefinite(labels[0]) if is_one else labels[0]
     return {
         "label": labels,
         "noun": [each for each in labels if words.is_column and not re.search(" of |'", each)],
@@ -131,7 +135,9 @@ def _given(words: SlotWords, labels: list[str], distinct: bool) -> dict[str, Seq
         "distinct": [X] if distinct else [],
         "unit": counted,
         "units": counted,
-        "feature": list(_features(words.slot, labels[0])),
+        "feature": list(_features(words.slot, feature)),
+        "bare_feature": [feature],
+        "has_no": ["has no"] if feature == labels[0] else [],
         "verbs": [verbs],
         "verb": [verbs.removesuffix("s")],
     }
@@ -148,7 +154,7 @@ def _without_unit(name: str) -> tuple[str, str]:
     >>> _without_unit("price (eur)"), _without_unit("weight_kg"), _without_unit("phone number")
     (('price', 'eur'), ('weight', 'kg'), ('phone number', ''))
     """
-    words = english.words_of(name)
+    words = english.words_of(spelt_out(name))
     found = _UNIT.search(words)
     if found and found.start() and (found[1] or found[2] in english.KNOWN["units"]):
         return words[: found.start()] + words[found.end() :], found[1] or found[2]

@@ -64,10 +64,12 @@ class TaskWords:
 
 
 class ServiceWords:
-    def __init__(self, service: Service, share: Share, others: Sequence[Outline]) -> None:
+    def __init__(
+        self, service: Service, share: Share, nouns: list[str], others: Sequence[Outline]
+    ) -> None:
         self.service = service
         self.slots = Slots(slot_words(service, share), share)
-        self.nouns, _ = _outline(service)
+        self.nouns = nouns
         title = english.words_of(service.name).title()
         self.has_twin = any(set(self.nouns) & set(other.nouns) for other in others)
         """Whether only its own name tells it from another service, as in "On Hotels 2"."""
@@ -120,7 +122,8 @@ class Services(dict[str, ServiceWords]):
     def __missing__(self, name: str) -> ServiceWords:
         service = self._domain.services.get(name) or Service(name=name, slots={}, tasks={})
         others = [outline for other, outline in self._outlines.items() if other != name]
-        self[name] = ServiceWords(service, self._share, others)
+        nouns, _ = self._outlines.get(name) or _outline(service)
+        self[name] = ServiceWords(service, self._share, nouns, others)
         return self[name]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from random import Random
 
-from duologue.domain.acts import Act, Intent, Role
+from duologue.domain.acts import DONTCARE, Act, Intent, Role
 from duologue.domain.dialogues import Utterance
 from duologue.domain.schema import Domain
 from duologue.domain.values import tidy
@@ -84,10 +84,22 @@ class TemplateWriter:
         subject = context.service
         for name, passage in passages.items():
             if sentences := passage.sentences():
+                if speaker == "user" and (chosen := self._chosen(name, acts, context)):
+                    sentences.insert(0, passage.book.say("choose", draw, tidy(chosen)))
                 self._name_subject(sentences, speaker, name, subject, draw)
                 said += sentences
                 subject = name
         return said + closing
+
+    def _chosen(self, service: str, acts: Sequence[Act], context: Context) -> str:
+        """Of several entities on offer, the one that the user goes on with, as no "it" would do."""
+        heard = context.last("system")[: self._domain.acts_per_turn]
+        names = [x.value for x in heard if x.intent == Intent.OFFER and x.service == service]
+        if len(names) < 2 or len(set(names)) < 2:
+            return ""
+        slots = self._services[service].slots
+        wishes = (x.value not in ("", DONTCARE) and slots[x.slot].is_column for x in acts)
+        return "" if any(wishes) or any(x.intent == Intent.REQALTS for x in acts) else names[-1]
 
     def _fill(self, phrases: Sequence[str], acts: Mapping[int, Act], draw: Draw) -> str:
         texts = {}

@@ -14,7 +14,7 @@ from torch import Tensor
 from duologue.agents.settings import Chance
 from duologue.domain.acts import ROLES, Role
 from duologue.domain.dialogues import Dialogue
-from duologue.domain.jsonl import read_dialogues
+from duologue.domain.jsonl import hold_dialogues
 from duologue.domain.splits import hold_out, services_of, split_file
 from duologue.engine.records import Ints
 from duologue.errors import InputError
@@ -161,7 +161,7 @@ def _corpus(setup: Setup, settings: Settings) -> tuple[list[Dialogue], list[Dial
 def _usable(path: Path, services: set[str], without: set[str]) -> list[Dialogue]:
     return [
         dialogue
-        for dialogue in read_dialogues(path)
+        for dialogue in hold_dialogues(path)
         if any(x.text and x.acts for turn in dialogue.turns for x in (turn.user, turn.system))
         and services_of(dialogue) <= services - without
     ]
