@@ -6,9 +6,9 @@ from duologue import load_domain
 from duologue.agents.end_to_end.player import EndToEndPlayer, Reply
 from duologue.agents.end_to_end.situation import Desk
 from duologue.agents.registry import Hardware, load_agent
-from duologue.engine.arena import Conditions
 from duologue.engine.catalog import Catalog
 from duologue.engine.codec import Codec
+from duologue.engine.conditions import Conditions
 from duologue.engine.runner import Runner
 from duologue.language.channel import open_channel
 from duologue.language.delexical import words

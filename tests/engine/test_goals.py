@@ -5,9 +5,10 @@ from msgspec.structs import replace
 
 import duologue
 from duologue.agents.registry import Hardware, load_agent
-from duologue.engine.arena import Arena, Conditions
+from duologue.engine.arena import Arena
 from duologue.engine.catalog import Catalog
 from duologue.engine.codec import Codec
+from duologue.engine.conditions import Conditions
 
 
 def draw(domain, n, **options):

@@ -6,9 +6,9 @@ import pytest
 from duologue import Act, load_domain
 from duologue.agents.registry import Hardware, load_agent
 from duologue.domain.dialogues import Utterance
-from duologue.engine.arena import Conditions
 from duologue.engine.catalog import Catalog
 from duologue.engine.codec import Codec
+from duologue.engine.conditions import Conditions
 from duologue.engine.replay import regrade
 from duologue.engine.runner import Runner
 from duologue.language.channel import Channel

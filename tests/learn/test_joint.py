@@ -5,9 +5,9 @@ import torch
 import duologue
 from duologue import InputError
 from duologue.agents.users import tokens as t
-from duologue.engine.arena import Conditions
 from duologue.engine.catalog import Catalog
 from duologue.engine.codec import Codec
+from duologue.engine.conditions import Conditions
 from duologue.engine.features import REQUESTED
 from duologue.learn import training
 from duologue.learn.game import Game

@@ -5,9 +5,9 @@ import torch
 import duologue
 from duologue import InputError
 from duologue.agents.registry import Hardware, load_agent
-from duologue.engine.arena import Conditions
 from duologue.engine.catalog import Catalog
 from duologue.engine.codec import Codec
+from duologue.engine.conditions import Conditions
 from duologue.engine.moves import REFUSE
 from duologue.engine.players import Absent
 from duologue.learn.on_policy import Tuning, generalised_advantages

@@ -11,9 +11,9 @@ from duologue import InputError, load_domain
 from duologue.agents.registry import Hardware, load_agent
 from duologue.cli.running import run as command
 from duologue.domain.jsonl import read_dialogues
-from duologue.engine.arena import Conditions
 from duologue.engine.catalog import Catalog
 from duologue.engine.codec import Codec
+from duologue.engine.conditions import Conditions
 from duologue.engine.players import Absent
 from duologue.experiments.study import Lab, load_study
 from duologue.learn import rollout

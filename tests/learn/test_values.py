@@ -12,9 +12,9 @@ from duologue.agents.systems.actions import ACTIONS, LAYOUT, Repertoire
 from duologue.agents.users.world_model import REPEATS, SITUATION, WorldModel
 from duologue.domain.acts import Act
 from duologue.domain.jsonl import read_dialogues, write_dialogues
-from duologue.engine.arena import Conditions
 from duologue.engine.catalog import Catalog
 from duologue.engine.codec import Codec
+from duologue.engine.conditions import Conditions
 from duologue.learn.value.partners import RealUser, converse
 from duologue.learn.value.planning import ImaginedUser
 from duologue.learn.value.realism import Discriminator

@@ -19,15 +19,16 @@ from duologue.domain.dialogues import FORMAT, Dialogue, Turn, Utterance
 from duologue.domain.load import load_domain
 from duologue.domain.schema import MAX_TURNS, Domain
 from duologue.domain.verdicts import Ending
-from duologue.engine.arena import Arena, Conditions
+from duologue.engine.arena import Arena
 from duologue.engine.catalog import Catalog
 from duologue.engine.codec import Codec
+from duologue.engine.conditions import Conditions
 from duologue.engine.players import Absent, Player
-from duologue.engine.runner import thread_count
 from duologue.errors import InputError
 from duologue.files import PathLike
 from duologue.language.channel import open_channel
 from duologue.runs.hardware import Hardware
+from duologue.workers.cores import thread_count
 
 MAX_MESSAGE = 2000
 """Characters."""

@@ -1,40 +1,34 @@
 """A batch of dialogues between one user and one system."""
 
 import mmap
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from math import isclose
+from collections.abc import Iterator
 from typing import Any, cast
 
 import numba
 import numpy as np
 
-from duologue.domain.dialogues import FORMAT, Dialogue, Utterance
+from duologue.domain.dialogues import Dialogue
 from duologue.domain.schema import MAX_SLOTS, MAX_TASKS
-from duologue.domain.verdicts import Ending
 from duologue.engine.backend import MAX_CALLS
-from duologue.engine.codec import Codec
-from duologue.engine.codes import CRASHED
-from duologue.engine.decoding import decode_goal, decode_turns, decode_verdict, put_in_words
+from duologue.engine.codes import NOTHING
+from duologue.engine.conditions import Conditions
+from duologue.engine.decoding import act_decoder
 from duologue.engine.encoding import event_array
 from duologue.engine.events import Event
 from duologue.engine.jit import Kernel
 from duologue.engine.judge import Result
 from duologue.engine.loop import Batch, GivenGoals, Job, advance, agent_kernel, agent_signature
-from duologue.engine.noise import ERROR_MIX
-from duologue.engine.players import Absent, CompiledPlayer, Player, Side, Words
+from duologue.engine.played import Played, transcript
+from duologue.engine.players import Absent, CompiledPlayer, Player, Side
 from duologue.engine.records import Bytes, Ints, blank, dtype_of, zeros
 from duologue.engine.referee import Referee
 from duologue.engine.speech import MAX_ACTS
 from duologue.engine.views import ERRORED, LISTENING, RELAYED, SPOKEN, SystemView, UserView
 from duologue.engine.world import World
-from duologue.errors import InputError
 
 # The most that the engine's other limits allow, so that recording never changes a verdict.
 _EVENTS_A_TURN = 4 * (MAX_ACTS + 1) + MAX_CALLS * (MAX_SLOTS + 1) + MAX_TASKS
 _EVENTS_A_GOAL = 1 + MAX_TASKS * (1 + 3 * MAX_SLOTS)
-_ENDINGS = list(Ending)
 _advance = Kernel(advance)
 
 
@@ -46,72 +40,6 @@ def _user_in_python(world: World, view: UserView, memory: Bytes) -> bool:
 @agent_kernel
 def _system_in_python(world: World, view: SystemView, memory: Bytes) -> bool:
     return False
-
-
-@dataclass(frozen=True, kw_only=True)
-class Conditions:
-    """All that decides a dialogue, besides its number and its players."""
-
-    codec: Codec
-    """It has seen the values of the given goals."""
-    seed: int = 0
-    noise: float = 0.0
-    """The error rate of acts or, in words, of words."""
-    error_mix: tuple[float, float, float] = ERROR_MIX
-    channel: Callable[["Conditions", Side, bool, Player], Words] | None = None
-    """Makes an arena's words from its systems' side, whether it records, and their player."""
-    refusals: bool = True
-    """Whether a goal may hold a first choice that the service turns down."""
-    training: bool = False
-    given: GivenGoals | None = None
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.noise < 1:
-            raise InputError(f"--noise is a rate from 0 to below 1, such as 0.2, not {self.noise}")
-        if min(self.error_mix) < 0 or not isclose(sum(self.error_mix), 1):
-            raise InputError(f"the shares of errors must add up to 1, unlike {self.error_mix}")
-        if not 0 <= self.seed < 1 << 62:
-            raise InputError(f"--seed must be from 0 to 2**62 - 1, not {self.seed}")
-
-
-@dataclass(frozen=True)
-class Played:
-    """A run of finished dialogues. Making transcripts is slow, so it waits until asked for."""
-
-    results: Any
-    codec: Codec
-    errors: dict[int, str]
-    events: Any
-    notes: dict[int, dict[str, Any]]
-    words: dict[int, list[Utterance]]
-    """Like the errors and the notes, by dialogue number."""
-
-    @cached_property
-    def _starts(self) -> list[int]:
-        return [0, *np.cumsum(self.results["logged"]).tolist()]
-
-    def __len__(self) -> int:
-        return len(self.results)
-
-    def __iter__(self) -> Iterator[Dialogue]:
-        return map(self.dialogue, range(len(self)))
-
-    def dialogue(self, index: int) -> Dialogue:
-        number, outcome, ending, turns, *_, fault = self.results[index].item()
-        log = self.events[self._starts[index] : self._starts[index + 1]].tolist()
-        goal = decode_goal(self.codec, log)
-        played = decode_turns(self.codec, log, goal, turns + (ending == CRASHED))
-        put_in_words(played, self.words.get(number, ()))
-        return Dialogue(
-            format=FORMAT,
-            id=str(number),
-            goal=goal,
-            turns=played,
-            ending=_ENDINGS[ending],
-            verdict=decode_verdict(self.codec.catalog, outcome, fault),
-            error=self.errors.get(number, ""),
-            meta=dict(self.notes.get(number, {})),
-        )
 
 
 class Arena:
@@ -236,20 +164,13 @@ class Arena:
     def so_far(self, row: int) -> Dialogue:
         """A recorded dialogue that may still be going on, with no verdict."""
         referee, codec = self.referees[row], self.users.codec
-        number, ending = int(referee["number"]), int(referee["ending"])
-        log = self.batch.logs[number % len(self.batch.logs), : referee["logged"]].tolist()
-        goal = decode_goal(codec, log)
-        turns = decode_turns(codec, log, goal, int(referee["turn"]) + (ending == CRASHED))
-        put_in_words(turns, self._words.transcript(number) if self._words else ())
-        return Dialogue(
-            format=FORMAT,
-            id=str(number),
-            goal=goal,
-            turns=turns,
-            ending=None if referee["playing"] else _ENDINGS[ending],
-            error=self.users.errors.get(number, ""),
-            meta=dict(self.users.notes(row)),
-        )
+        number, turns = int(referee.number), int(referee.turn)
+        ending = NOTHING if referee.playing else int(referee.ending)
+        log = self.batch.logs[number % len(self.batch.logs), : referee.logged].tolist()
+        words = self._words.transcript(number) if self._words else ()
+        made = transcript(codec, act_decoder(codec), log, number, turns, ending, words)
+        made.error, made.meta = self.users.errors.get(number, ""), dict(self.users.notes(row))
+        return made
 
     def _open(self, start: int, stop: int) -> None:
         self.users.codec = self.systems.codec = self._conditions.codec.fork()

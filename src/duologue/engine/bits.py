@@ -17,7 +17,10 @@ def members(bits: int) -> Iterator[int]:
     >>> list(members(0b10110))
     [1, 2, 4]
     """
-    return (position for position in range(64) if int(bits) >> position & 1)
+    left = int(bits) & (1 << 64) - 1
+    while left:
+        yield (left & -left).bit_length() - 1
+        left &= left - 1
 
 
 def bits_of(positions: Iterable[int]) -> int:

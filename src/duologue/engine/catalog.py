@@ -47,6 +47,8 @@ class Catalog:
             [Lexicon(slot, words) for slot in each.slots.values()] for each in services
         ]
         self.world = build_world(domain, self.lexicons)
+        self.numbered_acts: dict[tuple[str, str, str, str], tuple[int, int, int, int]] = {}
+        """The intents, services, slots and tasks that its codecs have met together."""
 
     @cached_property
     def recipes(self) -> Recipes:

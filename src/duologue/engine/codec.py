@@ -27,25 +27,25 @@ class Codec:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
         self._foreign_codes: dict[str, int] = {}
-        self._foreign_texts: list[str] = []
+        self.foreign_texts: list[str] = []
 
     def fork(self) -> "Codec":
         other = copy(self)
-        other._foreign_codes, other._foreign_texts = {**self._foreign_codes}, [*self._foreign_texts]
+        other._foreign_codes, other.foreign_texts = {**self._foreign_codes}, [*self.foreign_texts]
         return other
 
     def code(self, service: int, slot: int, text: str) -> int:
         known = self.catalog.lexicons[service][slot].code(text) if slot != NOTHING else None
         if known is not None or not text:
             return known or BLANK
-        code = self._foreign_codes.setdefault(fold(text), FOREIGN + len(self._foreign_texts))
-        if code == FOREIGN + len(self._foreign_texts):
-            self._foreign_texts.append(tidy(text))
+        code = self._foreign_codes.setdefault(fold(text), FOREIGN + len(self.foreign_texts))
+        if code == FOREIGN + len(self.foreign_texts):
+            self.foreign_texts.append(tidy(text))
         return code
 
     def text(self, service: int, slot: int, code: int) -> str:
         if FOREIGN <= code < GENERATED:
-            return self._foreign_texts[code - FOREIGN]
+            return self.foreign_texts[code - FOREIGN]
         return self.catalog.lexicons[service][slot].text(code) if code else ""
 
     def encode_values(self, service: int, values: Mapping[str, Any]) -> dict[int, int]:
@@ -64,25 +64,33 @@ class Codec:
     def encode_act(self, act: Act) -> ActFields:
         if not isinstance(act, Act):
             raise InputError(f"expected an Act, not {act!r}")
+        known, names = self.catalog.numbered_acts, (act.intent, act.service, act.slot, act.task)
+        intent, service, slot, task = known.get(names) or known.setdefault(names, self._number(act))
+        if not 0 <= act.confidence <= 1:
+            raise InputError(f"{act} has a confidence outside 0 to 1")
+        if service == NOTHING:
+            return intent, NOTHING, NOTHING, BLANK, NOTHING, NOTHING, act.confidence
+        if intent == OFFER and slot == NOTHING and act.value:
+            slot = int(self.catalog.world.schema.services[service].name)
+        entity = NOTHING if act.entity is None else self.row(service, act.entity)
+        value = BLANK if act.value == "" else self.code(service, slot, str(act.value))
+        return intent, service, slot, value, task, entity, act.confidence
+
+    def _number(self, act: Act) -> tuple[int, int, int, int]:
+        """Its intent, service, slot and task."""
         if (intent := _INTENT_CODES.get(act.intent)) is None:
             raise InputError(
                 f"there is no intent {act.intent!r}; {choices(str(act.intent), map(str, Intent))}"
             )
-        if not 0 <= act.confidence <= 1:
-            raise InputError(f"{act} has a confidence outside 0 to 1")
         catalog, service = self.catalog, self.catalog.services[act.service]
         if service == NOTHING:
             if act.slot or act.task or intent in _ABOUT_TRANSACTIONS:
                 raise InputError(f"{act} needs a service")
-            return intent, NOTHING, NOTHING, BLANK, NOTHING, NOTHING, act.confidence
+            return intent, NOTHING, NOTHING, NOTHING
         slot, task = catalog.slots[service][act.slot], catalog.tasks[service][act.task]
         if intent in _ABOUT_TRANSACTIONS:
             task = self.transaction(service, act.task)
-        if intent == OFFER and slot == NOTHING and act.value:
-            slot = int(catalog.world.schema.services[service].name)
-        entity = self.row(service, act.entity)
-        value = self.code(service, slot, str(act.value))
-        return intent, service, slot, value, task, entity, act.confidence
+        return intent, service, slot, task
 
     def decode_act(
         self, intent: int, service: int, slot: int, value: int, task: int, entity: int, sure: float
@@ -115,7 +123,7 @@ class Codec:
         if entity is None:
             return NOTHING
         rows = self.catalog.world.schema.services[service].rows
-        if not isinstance(entity, Integral) or not 0 <= entity < rows:
+        if not isinstance(entity, (int, Integral)) or not 0 <= entity < rows:
             known = f"its rows are numbered 0 to {rows - 1}" if rows else "it has no table"
             raise InputError(
                 f"{self.catalog.services.names[service]} has no row {entity!r}; {known}"

@@ -10,12 +10,21 @@ from duologue.domain.goals import Goal, GoalTask
 from duologue.domain.verdicts import Cause, Outcome, Verdict
 from duologue.engine import events
 from duologue.engine.catalog import Catalog
-from duologue.engine.codec import Codec
+from duologue.engine.codec import ActFields, Codec
 from duologue.engine.codes import NOTHING
 from duologue.engine.encoding import EventFields
 from duologue.engine.judge import RULES
+from duologue.memory import Memo
+
+Decoded = Memo[ActFields, Act]
 
 _OUTCOMES, _CAUSES = list(Outcome), list(Cause)
+_SPEECH = {
+    events.USER_SAID: "acts",
+    events.SYSTEM_SAID: "acts",
+    events.SYSTEM_HEARD: "heard",
+    events.USER_HEARD: "heard",
+}
 
 
 def decode_verdict(catalog: Catalog, outcome: int, fault: tuple[int, int, int, int]) -> Verdict:
@@ -53,17 +62,26 @@ def decode_goal(codec: Codec, log: Sequence[EventFields]) -> Goal:
     return Goal(tuple(tasks), scope)
 
 
-def decode_turns(codec: Codec, log: Sequence[EventFields], goal: Goal, count: int) -> list[Turn]:
+def act_decoder(codec: Codec) -> Decoded:
+    """Most acts are heard just as they were said, and come again in other dialogues."""
+    return Memo(lambda fields: codec.decode_act(*fields))
+
+
+def decode_turns(
+    codec: Codec, decoded: Decoded, log: Sequence[EventFields], goal: Goal, count: int
+) -> list[Turn]:
     catalog = codec.catalog
     turns = [Turn(Utterance([], []), Utterance([], [])) for _ in range(count)]
-    decoded: dict[tuple[object, ...], Act] = {}  # most acts are heard just as they were said
     caller = NOTHING
     for event in log:
         kind = event[0]
         if kind <= events.TASK_LINK:
             continue
         turn, fields = turns[event[1]], event[2:]
-        if kind == events.CALL:
+        if heard_or_said := _SPEECH.get(kind):
+            utterance = turn.user if kind <= events.SYSTEM_HEARD else turn.system
+            getattr(utterance, heard_or_said).append(decoded[fields])
+        elif kind == events.CALL:
             flags, caller, _, _, task, entity, _ = fields
             names = catalog.services.names[caller], catalog.tasks[caller].names[task]
             row = None if entity == NOTHING else entity
@@ -78,14 +96,9 @@ def decode_turns(codec: Codec, log: Sequence[EventFields], goal: Goal, count: in
                 GoalChange(relaxed.service, slot, relaxed.values.get(slot, DONTCARE))
                 for slot in relaxed.first
             ]
-        else:
-            act = decoded.get(fields) or decoded.setdefault(fields, codec.decode_act(*fields))
-            utterance = turn.user if kind <= events.SYSTEM_HEARD else turn.system
-            said = kind in (events.USER_SAID, events.SYSTEM_SAID)
-            (utterance.acts if said else utterance.heard).append(act)  # type: ignore[union-attr]
     for turn in turns:
         for utterance in (turn.user, turn.system):
-            if _heard_as_said(utterance):
+            if utterance.heard == utterance.acts or _heard_as_said(utterance):
                 utterance.heard = None
     return turns
 

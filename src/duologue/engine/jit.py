@@ -8,11 +8,13 @@ import threading
 from collections.abc import Callable
 from functools import cache, cached_property
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache, NullCache
 from numba.core.types.function_type import CompileResultWAP
 from platformdirs import user_cache_path
 
@@ -62,13 +64,53 @@ class Kernel(Generic[P, R]):
 
     @cached_property
     def _compiled(self) -> Any:
+        compiled = numba.njit(**_OPTIONS)(self.function)
         with _COMPILING, event.install_listener("numba:compile", _Notice()):
-            shared = numba.config.CACHE_DIR
-            numba.config.CACHE_DIR = str(_cache_folder(Path(inspect.getfile(self.function)).parent))
-            try:
-                return numba.njit(self.signature, cache=True, **_OPTIONS)(self.function)
-            finally:
-                numba.config.CACHE_DIR = shared
+            compiled._cache = _open_cache(self.function)
+            compiled.compile(self.signature)
+        compiled.disable_compile()
+        return compiled
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import all of its compiler, a quarter of a command's start."""
+        return self._load_overload(signature, context)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        try:
+            super().save_overload(signature, compiled)
+        except OSError as error:
+            _warn_unkept(error.strerror)
+
+
+def _open_cache(function: Callable[..., Any]) -> Any:
+    folder, shared = _cache_folder(Path(inspect.getfile(function)).parent), numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(folder)
+    try:
+        # Numba would turn to a folder that is not named after the sources, or fail.
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()
+        return _Cache(function)
+    except OSError as error:
+        _warn_unkept(error.strerror)
+        return NullCache()
+    finally:
+        numba.config.CACHE_DIR = shared
+
+
+@cache
+def _warn_unkept(cause: str | None) -> None:
+    logging.getLogger("duologue").warning(
+        "Compiled code cannot be kept in %s (%s), so each command compiles it again; "
+        "set DUOLOGUE_CACHE to a folder that can be written.",
+        _cache_root(),
+        str(cause).lower(),
+    )
+
+
+def _cache_root() -> Path:
+    return Path(os.environ.get("DUOLOGUE_CACHE") or user_cache_path("duologue"))
 
 
 @cache
@@ -83,8 +125,7 @@ def _cache_folder(sources: Path) -> Path:
             digest.update(file.read_bytes())
     for name in ("acts", "schema", "verdicts"):  # their constants are compiled in
         digest.update((_PACKAGE / "domain" / f"{name}.py").read_bytes())
-    root = os.environ.get("DUOLOGUE_CACHE") or user_cache_path("duologue")
-    return Path(root) / digest.hexdigest()[:16]
+    return _cache_root() / digest.hexdigest()[:16]
 
 
 class _Notice(event.Listener):  # type: ignore[misc]

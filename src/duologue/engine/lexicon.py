@@ -14,6 +14,7 @@ from duologue.domain.values import (
     format_magnitude,
     is_dontcare,
     is_unknown,
+    tidy_and_fold,
 )
 from duologue.engine.codes import BLANK, DONTCARE, FIRST_WORD, GENERATED, LEAST, ORDERED, UNKNOWN
 
@@ -48,13 +49,17 @@ class Lexicon:
 
     def learn(self, values: Iterable[str]) -> list[int]:
         """Give codes to values of the domain itself."""
-        texts, codes = list(values), []
-        for text in texts:
-            key = comparison_key(self.slot.kind, text)
-            assert key is not None, "the loader checks that values fit their kind"
-            codes.append(self._words.add(key, text) if isinstance(key, str) else _ordered(key))
+        texts, kind = list(values), self.slot.kind
+        if kind.ordered or kind == Kind.YESNO:
+            codes = [self._learn_key(comparison_key(kind, text), text) for text in texts]
+        else:  # the same keys, for a million names at once
+            codes = list(map(self._words.add, tidy_and_fold(texts)[1], texts))
         self._learned.append((codes, texts))
         return codes
+
+    def _learn_key(self, key: str | float | None, text: str) -> int:
+        assert key is not None, "the loader checks that values fit their kind"
+        return self._words.add(key, text) if isinstance(key, str) else _ordered(key)
 
     @cached_property
     def _spellings(self) -> dict[int, str]:

@@ -1,12 +1,23 @@
 """Fixed-size records, declared as annotated classes.
 
 A kernel gets a record as one pointer, with no reference counting, and mypy checks its fields.
-The classes are never instantiated: their values are elements of NumPy structured arrays.
+The classes are never called: their instances are elements of NumPy structured arrays.
 """
 
 from collections.abc import Callable
 from functools import cache
-from typing import Annotated, Any, Protocol, TypeVar, get_args, get_origin, get_type_hints
+from inspect import get_annotations
+from operator import itemgetter
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    Protocol,
+    TypeVar,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +27,27 @@ Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Bytes = NDArray[np.uint8]
 
+if TYPE_CHECKING:
+    _Element = object
+else:
+    _Element = np.void
 
-class Record:
+
+class Record(_Element):
     """A field is a scalar, a record, or `Annotated[array type, length]`."""
+
+    def __init_subclass__(cls) -> None:
+        for name in get_annotations(cls):
+            setattr(cls, name, _field(name))
+
+
+def _field(name: str) -> property:
+    """Python reads these many times faster than the attributes of NumPy's own `record`."""
+
+    def write(record: Any, value: Any) -> None:
+        record[name] = value
+
+    return property(itemgetter(name), write)
 
 
 class Rows(Protocol[T]):
@@ -46,7 +75,7 @@ def _dtype_of(kind: Any) -> np.dtype[Any]:
         "offsets": [padded.fields[name][1] for name in fields],  # type: ignore[index]
         "itemsize": -(-padded.itemsize // 8) * 8,
     }
-    return np.dtype((np.record, np.dtype(layout)))  # type: ignore[call-overload]
+    return np.dtype((kind, np.dtype(layout)))  # type: ignore[call-overload]
 
 
 dtype_of: Callable[[Any], np.dtype[Any]] = cache(_dtype_of)

@@ -13,10 +13,11 @@ import numpy as np
 
 from duologue.domain.acts import Act
 from duologue.domain.dialogues import Dialogue
-from duologue.engine.arena import Arena, Conditions, memory_rows
+from duologue.engine.arena import Arena, memory_rows
 from duologue.engine.backend import take_effect
 from duologue.engine.catalog import Catalog
 from duologue.engine.codec import Codec
+from duologue.engine.conditions import Conditions
 from duologue.engine.encoding import EventFields, encode_goal, encode_turns, event_array
 from duologue.engine.events import SCOPE, TASK_LINK, USER_SAID, Event
 from duologue.engine.jit import Kernel

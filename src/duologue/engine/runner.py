@@ -1,29 +1,19 @@
 """Playing many dialogues, on several threads where both sides are compiled."""
 
-import os
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from queue import SimpleQueue
 
-from duologue.engine.arena import Arena, Conditions, Played
+from duologue.engine.arena import Arena
+from duologue.engine.conditions import Conditions
+from duologue.engine.played import Played
 from duologue.engine.players import CompiledPlayer, Player, in_words
-from duologue.errors import InputError
 
-MAX_THREADS = 256
 _CHUNK = 16384
 _ROWS_IN_WORDS = 256
 _RECORDED_TURNS = 1 << 15
 """How many turns one thread's logs have room for."""
-
-
-def thread_count(wanted: int | None) -> int:
-    """As many as were asked for, or one for each core that this process may use."""
-    if wanted is not None and not 1 <= wanted <= MAX_THREADS:
-        raise InputError(f"--threads must be from 1 to {MAX_THREADS}, not {wanted}")
-    if wanted:
-        return wanted
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Runner:
@@ -61,12 +51,21 @@ class Runner:
                 Arena(conditions, user, system, rows=rows, capacity=self._chunk, record=record)
             )
 
+    def part(self, index: int) -> Iterator[Played]:
+        """One of the runs that are played apart, if there are so many. Each has a fresh codec."""
+        start = self._start + index * (_CHUNK if self._streams else self._chunk)
+        if start < self._n and self._streams:
+            arena = self._idle.get()
+            self._idle.put(arena)  # it has but one thread
+            yield from arena.stream(start, min(start + _CHUNK, self._n))
+        elif start < self._n:
+            yield self._play(start)
+
     def __iter__(self) -> Iterator[Played]:
         """Dialogues `start` to n - 1 in order, a chunk at a time."""
         if self._streams:
-            arena = self._idle.get()
-            for start in range(self._start, self._n, _CHUNK):  # each has a fresh codec
-                yield from arena.stream(start, min(start + _CHUNK, self._n))
+            for index, _ in enumerate(range(self._start, self._n, _CHUNK)):
+                yield from self.part(index)
             return
         starts = range(self._start, self._n, self._chunk)
         if self._threads == 1:

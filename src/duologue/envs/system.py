@@ -15,10 +15,10 @@ from duologue.agents.registry import AgentSpec, Hardware, distinct, load_agent
 from duologue.domain.load import load_domain
 from duologue.domain.schema import MAX_SLOTS, Domain
 from duologue.domain.verdicts import Cause, Outcome
-from duologue.engine.arena import Conditions
 from duologue.engine.catalog import Catalog
 from duologue.engine.codec import Codec
 from duologue.engine.codes import PASS
+from duologue.engine.conditions import Conditions
 from duologue.engine.features import DIALOGUE_FEATURES, SLOT_FEATURES
 from duologue.engine.moves import MAIN_MOVES, SLOT_MOVES
 from duologue.engine.observing import widest_service

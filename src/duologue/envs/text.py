@@ -10,10 +10,11 @@ from duologue.agents.registry import AgentSpec, Hardware, load_agent
 from duologue.domain.load import load_domain
 from duologue.domain.schema import Domain
 from duologue.domain.values import is_dontcare
-from duologue.engine.arena import Arena, Conditions
+from duologue.engine.arena import Arena
 from duologue.engine.catalog import Catalog
 from duologue.engine.codec import Codec
 from duologue.engine.codes import PASS
+from duologue.engine.conditions import Conditions
 from duologue.engine.players import Absent, Player
 from duologue.files import PathLike
 from duologue.language.channel import open_channel

@@ -19,7 +19,7 @@ from duologue.agents.registry import AgentSpec
 from duologue.domain.acts import Act, Role
 from duologue.domain.dialogues import Dialogue, Utterance
 from duologue.domain.schema import Domain
-from duologue.engine.arena import Conditions
+from duologue.engine.conditions import Conditions
 from duologue.errors import InputError
 from duologue.language.channel import Channel
 from duologue.language.context import Context

@@ -10,7 +10,8 @@ import numpy as np
 from duologue.agents.users.agenda import AGENDA, Mind
 from duologue.domain.dialogues import Dialogue
 from duologue.domain.goals import Goal
-from duologue.engine.arena import Arena, Conditions
+from duologue.engine.arena import Arena
+from duologue.engine.conditions import Conditions
 from duologue.engine.players import Absent, CompiledPlayer, Player
 from duologue.engine.records import dtype_of
 

@@ -22,11 +22,12 @@ from duologue.domain.goal_files import ListedGoal, read_goals
 from duologue.domain.goals import Goal
 from duologue.domain.load import load_domain
 from duologue.domain.schema import Domain
-from duologue.engine.arena import Conditions, Played
 from duologue.engine.catalog import Catalog
 from duologue.engine.codec import Codec
+from duologue.engine.conditions import Conditions
 from duologue.engine.given import prepare_goals
 from duologue.engine.noise import ERROR_MIX
+from duologue.engine.played import Played
 from duologue.engine.runner import Runner
 from duologue.errors import InputError
 from duologue.evaluate.challenge import Challenge

@@ -1,7 +1,7 @@
 """Playing a pair's dialogues in workers, just as they would be played here."""
 
 import os
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -17,15 +17,15 @@ from duologue.domain.dialogues import Utterance
 from duologue.domain.load import BUILTIN, find_file, load_domain
 from duologue.domain.schema import Domain
 from duologue.domain.values import fold
-from duologue.engine.arena import Played
 from duologue.engine.codec import Codec
 from duologue.engine.codes import FOREIGN
 from duologue.engine.events import Event
 from duologue.engine.judge import Result
 from duologue.engine.loop import GivenGoals
+from duologue.engine.played import Played
 from duologue.engine.players import in_words
 from duologue.engine.records import dtype_of, zeros
-from duologue.engine.runner import _CHUNK, Runner
+from duologue.engine.runner import Runner
 from duologue.errors import InputError
 from duologue.evaluate.match import Match
 from duologue.files import PathLike
@@ -40,18 +40,6 @@ SHARES = {"streams": 16_384, "words": 1024, "class": 2500, "generated": 5000, "n
 
 Named = tuple[PathLike | Domain, AgentSpec, AgentSpec]
 """A domain, a user and a system, as they were given."""
-
-
-class Parts(Runner):
-    def part(self, index: int) -> Iterator[Played]:
-        """One of the runs that are played apart, just as playing them all gives it, if any."""
-        start = self._start + index * (_CHUNK if self._streams else self._chunk)
-        if start < self._n and self._streams:
-            arena = self._idle.get()
-            self._idle.put(arena)  # it has but one thread
-            yield from arena.stream(start, min(start + _CHUNK, self._n))
-        elif start < self._n:
-            yield self._play(start)
 
 
 class Pair(Struct, frozen=True, kw_only=True):
@@ -93,7 +81,7 @@ class Pair(Struct, frozen=True, kw_only=True):
             device=device,
             goals={field: events[field].tobytes() for field in events.dtype.names},
             starts=starts.tolist(),
-            foreign=conditions.codec._foreign_texts,
+            foreign=conditions.codec.foreign_texts,
         )
 
     def files(self) -> Files:
@@ -181,7 +169,7 @@ class Playing(Struct, frozen=True):
     def prepare(self, root: str) -> Callable[[int], _Shard]:
         match, user, system = self.pair.load(root, self.pair.domain(root), self.n)
         conditions = (match.challenge(user) or match).conditions
-        runner = Parts(conditions, user.player, system.player, self.n, 1, self.record)
+        runner = Runner(conditions, user.player, system.player, self.n, 1, self.record)
 
         @collecting_seldom()
         def play(index: int) -> _Shard:
@@ -192,7 +180,7 @@ class Playing(Struct, frozen=True):
                 shard.runs.append(
                     _Run(played.results.tobytes(), events, errors, played.notes, played.words)
                 )
-                shard.foreign = played.codec._foreign_texts
+                shard.foreign = played.codec.foreign_texts
             return shard
 
         return play
@@ -216,6 +204,6 @@ def played_by_workers(
 def _knowing(codec: Codec, foreign: list[str]) -> Codec:
     """A fork that has met these texts from outside the domain."""
     fork = codec.fork()
-    fork._foreign_texts = foreign
+    fork.foreign_texts = foreign
     fork._foreign_codes = {fold(text): FOREIGN + number for number, text in enumerate(foreign)}
     return fork

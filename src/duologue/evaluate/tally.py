@@ -12,10 +12,10 @@ from duologue.domain.goals import Goal
 from duologue.domain.index import Fate
 from duologue.domain.schema import Domain
 from duologue.domain.verdicts import Cause, Ending, Outcome
-from duologue.engine.arena import Played
 from duologue.engine.bits import members
 from duologue.engine.codes import ERROR, PASS
 from duologue.engine.judge import FAIL_REWARD, PASS_REWARD, RULES, TURN_REWARD
+from duologue.engine.played import Played
 from duologue.evaluate.groups import goal_types, noted_groups
 from duologue.evaluate.intervals import wilson
 from duologue.evaluate.results import Rate

@@ -12,10 +12,11 @@ from msgspec import Struct
 from duologue.agents.registry import Agent
 from duologue.domain.acts import ROLES, Role
 from duologue.domain.dialogues import Dialogue
-from duologue.engine.arena import Played
 from duologue.engine.codes import ERROR, PASS
+from duologue.engine.played import Played
+from duologue.engine.runner import Runner
 from duologue.evaluate.match import Match
-from duologue.evaluate.sharding import Pair, Parts
+from duologue.evaluate.sharding import Pair
 from duologue.generation.challenge import Portion, WordPairs, word_pairs
 from duologue.generation.formats import renderer
 from duologue.generation.formats.frames import states
@@ -76,7 +77,7 @@ class Drafter:
             writers["user"] = load_writer(portion.user_writer, match.domain, hardware)
         self._render = renderer(brief.format, match.conditions.codec.catalog)
         conditions, (user, system) = replace(match.conditions, training=True), agents
-        self.runner = Parts(
+        self.runner = Runner(
             conditions, user.player, system.player, _ENDLESS, 1, True, portion.start
         )
         self.error = ""

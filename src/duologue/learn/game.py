@@ -13,8 +13,8 @@ from duologue.agents.users.choices import speak_choices
 from duologue.agents.users.tokeniser import Tokeniser
 from duologue.agents.users.tokens import Tokens
 from duologue.engine import features
-from duologue.engine.arena import Conditions
 from duologue.engine.codes import PASS, USER_FAULT
+from duologue.engine.conditions import Conditions
 from duologue.engine.moves import INFORM_MOVE, NO_MOVE
 from duologue.engine.observing import INSIGHTS, Observation
 from duologue.engine.players import Absent, Player

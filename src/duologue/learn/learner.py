@@ -11,8 +11,8 @@ from duologue.agents.registry import Agent, Hardware, Role
 from duologue.agents.settings import NoSettings, split_list
 from duologue.domain.schema import Domain
 from duologue.domain.splits import Lessons, lessons
-from duologue.engine.arena import Conditions
 from duologue.engine.catalog import Catalog
+from duologue.engine.conditions import Conditions
 from duologue.engine.players import Player
 from duologue.errors import InputError, choices
 from duologue.evaluate.results import Simulation

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from duologue.agents.registry import Agent
 from duologue.domain.dialogues import Dialogue
-from duologue.engine.arena import Conditions
 from duologue.engine.codes import PASS
+from duologue.engine.conditions import Conditions
 from duologue.engine.players import Player
 from duologue.engine.runner import Runner
 from duologue.errors import InputError

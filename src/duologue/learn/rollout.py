@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from duologue.engine.arena import Arena, Conditions
+from duologue.engine.arena import Arena
 from duologue.engine.codes import NOTHING, PASS, UNDECIDED
+from duologue.engine.conditions import Conditions
 from duologue.engine.judge import FAIL_REWARD, PASS_REWARD, TURN_REWARD
 from duologue.engine.observing import INSIGHTS, Observation, appraise, join, observe, respond
 from duologue.engine.players import Absent, Player

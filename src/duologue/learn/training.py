@@ -9,11 +9,10 @@ import torch
 
 from duologue.agents.registry import AgentSpec, Hardware, distinct
 from duologue.domain.schema import Domain
-from duologue.engine.arena import Conditions
 from duologue.engine.catalog import Catalog
 from duologue.engine.codec import Codec
+from duologue.engine.conditions import Conditions
 from duologue.engine.noise import ERROR_MIX
-from duologue.engine.runner import thread_count
 from duologue.errors import InputError
 from duologue.evaluate.results import Simulation
 from duologue.evaluate.simulation import crossplay
@@ -26,6 +25,7 @@ from duologue.learn.results import Training, stages_of
 from duologue.learn.rewards.mixture import Mixture
 from duologue.nn.hardware import find_device, using_threads
 from duologue.runs.folder import CONFIG, Point, Progress, Run
+from duologue.workers.cores import thread_count
 
 
 def train(

@@ -16,8 +16,8 @@ from duologue.domain.dialogues import FORMAT, Dialogue, Turn, Utterance
 from duologue.domain.jsonl import write_dialogues
 from duologue.domain.load import load_domain
 from duologue.domain.schema import Domain
-from duologue.engine.runner import thread_count
-from duologue.errors import InputError, choices
+from duologue.domain.splits import SPLITS, check_split
+from duologue.errors import InputError
 from duologue.evaluate.chat.dullness import DULL
 from duologue.evaluate.chat.hybrid import Hybrid, fit_hybrid, read_rated
 from duologue.evaluate.chat.meanings import Meanings
@@ -26,10 +26,11 @@ from duologue.evaluate.chat.openers import BUILT_IN, drawn, read_openers
 from duologue.evaluate.chat.playing import converse
 from duologue.evaluate.intervals import Interval, over_seeds
 from duologue.files import PathLike, free_outputs
+from duologue.memory import collecting_seldom
 from duologue.runs.hardware import Hardware
+from duologue.workers.cores import thread_count
 
 MAX_CHATS, MAX_TURNS = 20_000, 50
-_SPLITS = ("test", "val", "train")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +55,7 @@ class SelfChat:
     hybrid: Hybrid | None
 
 
+@collecting_seldom()
 def selfchat(
     systems: ChatSpec | Iterable[ChatSpec],
     domain: PathLike | Domain | None = None,
@@ -151,10 +153,10 @@ def _corpus(
         if split:
             raise InputError("--split names a part of a domain; give --domain too")
         return [], [], None
-    if split and split not in _SPLITS:
-        raise InputError(f"there is no split {split!r}; {choices(split, _SPLITS)}")
+    if split:
+        check_split(split)
     domain = load_domain(source)
-    for name in [split] if split else _SPLITS:
+    for name in [split] if split else reversed(SPLITS):
         if talks := talks_in(domain, name):
             background = [text for talk in talks_in(domain, "train") or talks for text in talk]
             return talks, background, f"{domain.name}'s {name} split"

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from duologue.agents.registry import load_agent
 from duologue.domain.splits import Lessons, divided, hold_out, worded
-from duologue.engine.arena import Conditions
+from duologue.engine.conditions import Conditions
 from duologue.errors import InputError
 from duologue.language.abuse import Abuse
 from duologue.language.channel import open_channel

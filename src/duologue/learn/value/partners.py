@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from duologue.agents.systems.actions import Repertoire
-from duologue.engine.arena import Conditions
+from duologue.engine.conditions import Conditions
 from duologue.engine.judge import PASS_REWARD
 from duologue.engine.players import Absent, Player, Side
 from duologue.engine.records import Ints

@@ -11,8 +11,9 @@ from duologue.agents.users.choices import speak_choices
 from duologue.agents.users.neural import Inputs
 from duologue.agents.users.tokeniser import Tokeniser
 from duologue.agents.users.world_model import WorldModel
-from duologue.engine.arena import Arena, Conditions
+from duologue.engine.arena import Arena
 from duologue.engine.codes import OUT_OF_TURNS
+from duologue.engine.conditions import Conditions
 from duologue.engine.observing import respond
 from duologue.engine.players import Absent
 from duologue.engine.records import Ints

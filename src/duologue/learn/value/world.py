@@ -12,8 +12,8 @@ from duologue.agents.users.tokeniser import Tokeniser
 from duologue.agents.users.tokens import MAX_TOKENS, Tokens
 from duologue.agents.users.world_model import REPEATS, SITUATION, WorldModel, situations
 from duologue.domain.dialogues import Dialogue
-from duologue.engine.arena import Conditions
 from duologue.engine.catalog import Catalog
+from duologue.engine.conditions import Conditions
 from duologue.engine.players import Player, Side
 from duologue.engine.records import Bytes, Ints
 from duologue.engine.rehearsal import prompted
