@@ -119,10 +119,12 @@ def blaming(path: Path) -> Iterator[None]:
         fault = cause or error
         if not isinstance(fault, OSError):
             raise
-        is_ours = _SCRATCH in str(fault.filename) or (cause and not fault.filename)
+        is_ours = _SCRATCH in f"{fault.filename} {fault.filename2}" or (
+            cause and not fault.filename
+        )
         if fault is error and not is_ours:
             raise
-        place = str(path) if is_ours else fault.filename
+        place = str(path if path.name else path.absolute()) if is_ours else fault.filename
         raise OSError(fault.errno, fault.strerror, place) from None
 
 
