@@ -3,6 +3,7 @@ import pytest
 from duologue.domain.acts import Act, Intent
 from duologue.domain.dialogues import Dialogue, Turn, Utterance
 from duologue.domain.verdicts import Outcome, Verdict
+from duologue.evaluate.report.pages import environment
 from duologue.evaluate.report.transcripts import lost, misheard, phrases, showpieces
 
 
@@ -42,3 +43,11 @@ def test_examples_cover_every_cause_before_any_repeats():
     chosen = showpieces(examples, ["a", "b"], failures=3, passes=1)
     assert [each.id for each in chosen] == ["a1", "a2", "b1", "3"]
     assert [each.id for each in showpieces(examples, ["a", "b"], 1, 0)] == ["a1", "b1"]
+
+
+@pytest.mark.parametrize(("user", "listener"), [("agenda", "The user"), ("person", "The reader")])
+def test_a_person_is_never_said_to_have_missed_anything(user, listener):
+    turn = Turn(Utterance(text="Hi"), Utterance([Act("greet")], heard=[], text="Hello"))
+    dialogue = Dialogue(format=1, id="0", turns=[turn], meta={"user": user})
+    page = environment().get_template("dialogues.html").module.dialogue(dialogue)
+    assert f"{listener} missed" in page
