@@ -144,7 +144,7 @@ def test_ctrl_c_in_a_script_with_no_main_guard_leaves_a_checkpoint():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("seeds: 1", "seeds: none", r"a.yaml: seeds: .*integer"),
+        ("seeds: 1", "seeds: none", r"a.yaml:\d+: seeds: .*integer"),
         ("method: ppo", "method: ppo, corpora: [cafe]", "did you mean 'cafes'"),
         ("system: policy", "system: policy, published: 1", "needs a `source`"),
         ("system: policy", "system: polcy", "did you mean 'policy'"),

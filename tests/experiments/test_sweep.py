@@ -75,6 +75,8 @@ def test_runs_of_another_grid_are_not_replaced_unasked(local):
     [
         ("width", "widht", "did you mean 'width'"),
         ("seeds: 2", "seeds: 9000", "over 10,000 runs"),
+        ("seeds: 2", "seed: 2", "no key 'seed'; did you mean 'seeds'"),
+        ("seeds: 2", "Settings:\nseeds: two", "bad.yaml:8: seeds: .* integer"),
         ("turns: 40000", "", "turns: Field required"),
         ("rule", "rasa:bot.yaml", "test an outside bot with crossplay"),
         ("  ppo: {width: [16, 32]}", "  - ppo\n  - ppo: {width: 8}", "name each method once"),
@@ -109,7 +111,7 @@ def test_a_killed_worker_and_a_killed_driver_lose_and_repeat_nothing(local):
 
 
 def test_receipts_of_another_version_are_not_reused(local, monkeypatch):
-    monkeypatch.setattr("duologue.workers.parcels.code_version", lambda: "newer")
+    monkeypatch.setattr("duologue.experiments.sweeping.code_version", lambda: "newer")
     monkeypatch.setattr(Ledger, "checked", lambda *_: Outcome(roles={"ppo": ["system"]}))
     with pytest.raises(InputError, match="by another version of Duologue"):
         duologue.sweep("grid.yaml")

@@ -47,6 +47,11 @@ def rewritten(*texts, **options):
     return result, next(read_dialogues("new.jsonl"))
 
 
+def test_an_accent_that_is_stored_apart_is_joined_to_its_letter():
+    _, dialogue = rewritten("A cheap cafe\u0301 in uplands, please.")
+    assert dialogue.turns[0].user.text == "A cheap caf\xe9 in uplands, please."
+
+
 def test_the_sheet_shows_context_and_values_and_holds_no_formula():
     duologue.paraphrase("talk.jsonl", "cafes", "tasks.xlsx")
     rows = list(openpyxl.load_workbook("tasks.xlsx").active.iter_rows(min_row=2))

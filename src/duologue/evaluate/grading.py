@@ -18,9 +18,12 @@ from duologue.evaluate.results import Score
 from duologue.evaluate.tally import Tally
 from duologue.evaluate.understanding import understood
 from duologue.files import PathLike, free_outputs
+from duologue.memory import collecting_seldom
 from duologue.runs.hardware import Hardware
 
 
+@collecting_seldom()
+@collecting_seldom()
 def judge(
     file: PathLike,
     domain: PathLike | Domain,

@@ -30,7 +30,6 @@ from duologue.errors import InputError
 from duologue.evaluate.match import Match
 from duologue.files import PathLike
 from duologue.language.models import PREFIXES
-from duologue.memory import collecting_seldom
 from duologue.workers.needs import corpus_files, domain_files, named_files, under
 from duologue.workers.parcels import Files
 from duologue.workers.shards import Shards
@@ -171,7 +170,6 @@ class Playing(Struct, frozen=True):
         conditions = (match.challenge(user) or match).conditions
         runner = Runner(conditions, user.player, system.player, self.n, 1, self.record)
 
-        @collecting_seldom()
         def play(index: int) -> _Shard:
             shard = _Shard([], [])
             for played in runner.part(index):

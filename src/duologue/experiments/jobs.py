@@ -12,6 +12,7 @@ from msgspec import Struct
 from duologue.agents.registry import Hardware, load_agent
 from duologue.domain.load import load_domain
 from duologue.errors import InputError
+from duologue.memory import collecting_seldom
 from duologue.workers.desk import unsealed
 from duologue.workers.local import Processes
 from duologue.workers.parcels import Parcel
@@ -186,6 +187,7 @@ class Check(Struct, frozen=True, kw_only=True):
     def agents(self) -> tuple[str, ...]:
         return *self.users, *self.systems, *self.partners
 
+    @collecting_seldom()  # which takes a quarter off the imports
     def run(self) -> Outcome:
         from duologue.evaluate.grading import scorer_for
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -20,6 +20,19 @@ Name = Annotated[str, Field(pattern=r"^\w[\w-]*$")]
 
 class Part(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_typed(cls, given: Any) -> Any:
+        """Keys have any letter case, and one that is left empty is left out."""
+        if not isinstance(given, dict):
+            raise ValueError(f"write `key: value` pairs, of {', '.join(cls.model_fields)}")
+        for key in given:
+            if key.lower() not in cls.model_fields:
+                raise ValueError(f"there is no key {key!r}; {choices(key, cls.model_fields)}")
+        if len({key.lower() for key in given}) < len(given):
+            raise ValueError("a key is given twice, in two spellings; keep one")
+        return {key.lower(): value for key, value in given.items() if value is not None}
 
 
 P = TypeVar("P", bound=Part)
@@ -137,10 +150,12 @@ def read_recipe(source: PathLike, other_names: Iterable[str] = ()) -> Recipe:
 
 
 def read_part(shape: type[P], path: Path, remedy: str) -> P:
+    document, top = read_yaml(path)
     try:
-        return shape.model_validate(read_yaml(path)[0])
+        return shape.model_validate(document)
     except ValidationError as error:
         problem = error.errors()[0]
-        place = f"{path}: {'.'.join(map(str, problem['loc']))}".rstrip(": ")
+        line = top.lines.get(keys := problem["loc"])
+        place = f"{path}{f':{line}' if line else ''}: {'.'.join(map(str, keys))}".rstrip(": ")
         cause = problem["msg"].removeprefix("Value error, ")
         raise InputError(f"{place}: {cause}; {remedy}") from None

@@ -17,7 +17,7 @@ from duologue.experiments.ledger import RECEIPTS, Job, Ledger, Progress
 from duologue.files import PathLike, check_free_folder
 from duologue.workers.cores import thread_count
 from duologue.workers.needs import corpus_files, domain_files, named_files, relative
-from duologue.workers.parcels import Parcel
+from duologue.workers.parcels import Parcel, code_version
 from duologue.workers.pool import open_pool
 
 ALL_USERS = "all"
@@ -102,7 +102,7 @@ class _Plan:
         self._kinds = [x for method in grid.methods for x in grid.variants(method, False)]
         self.runs = len(self._kinds) * len(grid.users) * len(seeds)
         """At most."""
-        self._domain = relative(grid.domain)
+        self._domain, self._version = relative(grid.domain), code_version()
         self._tables, self._corpus = domain_files(grid.domain), corpus_files(grid.domain)
         self._given = {agent: named_files(agent) for agent in self.check().agents}
 
@@ -134,7 +134,7 @@ class _Plan:
         files = self._tables | ({} if isinstance(job, Play) else self._corpus)
         for agent in job.agents:
             files |= self._given[agent] if agent in self._given else named_files(agent)
-        return Parcel.packed(job, files)
+        return Parcel.packed(job, files, self._version)
 
     def _agent(self, name: str, variant: Variant | None, seed: int) -> str:
         return os.path.relpath(self.out / variant.folder(seed)) if variant else relative(name)

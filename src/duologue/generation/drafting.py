@@ -25,7 +25,6 @@ from duologue.language.channel import Channel
 from duologue.language.context import Context
 from duologue.language.protocols import Writer
 from duologue.language.writing import load_writer
-from duologue.memory import collecting_seldom
 from duologue.runs.hardware import Hardware
 from duologue.workers.needs import under
 
@@ -130,7 +129,6 @@ class Drafting(Struct, frozen=True):
         match, *agents = self.pair.load(root, domain, 1)
         drafter = Drafter(match, agents, self.brief, self.pair.device, root)
 
-        @collecting_seldom()
         def draft(index: int) -> Drafts:
             stream = (x for played in drafter.runner.part(index) for x in drafter.outlines(played))
             offers: list[Draft | str] = []

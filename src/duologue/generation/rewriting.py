@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, count, islice
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from msgspec.structs import replace
 
@@ -22,6 +23,7 @@ from duologue.files import PathLike, check_free, free_outputs
 from duologue.generation.formats import check_apart
 from duologue.generation.formats.frames import labelled
 from duologue.generation.tasks import MAX_REWRITE, Checker, Task, tasks_of
+from duologue.memory import collecting_seldom
 from duologue.runs.hardware import Hardware
 
 COLUMNS = {"id": 14, "context": 60, "original": 45, "keep": 28, "rewrite": 45, "model": 14}
@@ -64,6 +66,7 @@ class Rewriting:
     """The spreadsheet of the second round, if anything is in doubt."""
 
 
+@collecting_seldom()
 def paraphrase(
     file: PathLike,
     domain: PathLike | Domain,
@@ -120,6 +123,7 @@ def _dialogues(file: PathLike, domain: Domain) -> Iterator[Dialogue]:
         raise InputError(f"{file} holds no dialogues")
 
 
+@collecting_seldom()
 def rewrite(
     file: PathLike,
     domain: PathLike | Domain,
@@ -227,7 +231,8 @@ class _Round:
 
 def _letters(text: str) -> str:
     """What survives a spreadsheet program, and any code page."""
-    return "".join(letter for letter in text.lower() if letter.isascii() and letter.isalnum())
+    letters = normalize("NFC", text).lower()
+    return "".join(letter for letter in letters if letter.isascii() and letter.isalnum())
 
 
 def _answers(path: Path) -> Iterable[tuple[str, Answer]]:

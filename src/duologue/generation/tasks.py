@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
+from unicodedata import normalize
 
 from duologue.domain.acts import DONTCARE, Act, Intent, Role
 from duologue.domain.dialogues import Dialogue, Utterance, meant
@@ -76,7 +77,8 @@ class Checker:
         )
 
     def check(self, task: Task, text: str) -> Checked:
-        text, old = tidy(text), Utterance(meant(task.original), text=task.original.text)
+        text = tidy(normalize("NFC", text))  # macOS may store an accent apart from its letter
+        old = Utterance(meant(task.original), text=task.original.text)
         if len(text) > MAX_REWRITE:
             return Checked(Utterance(text=text), [f"is over {MAX_REWRITE:,} characters long"], [])
         new = Utterance(self._values.find_spans(text, old.acts, old.text), text=text)

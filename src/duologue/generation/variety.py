@@ -13,6 +13,7 @@ from duologue.domain.load import load_domain
 from duologue.domain.splits import split_file
 from duologue.errors import InputError
 from duologue.files import PathLike
+from duologue.memory import collecting_seldom
 from duologue.nn.sequences.words import tokenise
 
 SAMPLE = 384
@@ -46,6 +47,7 @@ class Diversity:
     sources: list[Variety]
 
 
+@collecting_seldom()
 def diversity(
     sources: PathLike | Iterable[PathLike], n: int = SAMPLE, *, seed: int = 0
 ) -> Diversity:

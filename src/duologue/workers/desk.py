@@ -5,20 +5,24 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager, nullcontext
+from functools import cache
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from pkgutil import resolve_name
 from secrets import token_hex
 from tempfile import gettempdir
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import zstandard
 
 from duologue.errors import InputError, UnreachableError, explained
+from duologue.memory import collecting_seldom
 from duologue.workers.parcels import Parcel, code_version
 
 T = TypeVar("T")
+
+_loaded_version = cache(code_version)  # a later edit does not reach a running worker
 
 
 class Reply(msgspec.Struct):
@@ -70,18 +74,19 @@ class Desk:
                     del sys.modules[name]
 
     def _outcome(self, shard: int | None) -> object:
-        if self._make_shard is None:
-            job = msgspec.json.decode(self._parcel.job, type=resolve_name(self._parcel.kind))
-            if shard is None:
-                return job.run()
-            self._make_shard = job.prepare(self._root)
-        assert shard is not None
-        return self._make_shard(shard)
+        if shard is None:
+            return self._job().run()
+        with collecting_seldom():
+            self._make_shard = self._make_shard or self._job().prepare(self._root)
+            return self._make_shard(shard)
+
+    def _job(self) -> Any:
+        return msgspec.json.decode(self._parcel.job, type=resolve_name(self._parcel.kind))
 
     @contextmanager
     def _unpacked(self) -> Iterator[None]:
         """The sender's folders are mirrored, and gone again before the worker may be stopped."""
-        if self._parcel.version != code_version():
+        if self._parcel.version != _loaded_version():
             raise InputError(
                 "a worker has another version of Duologue; install the same one on every "
                 "machine, and start again"

@@ -1,7 +1,7 @@
 """A job packed with every file that it reads, so that its worker needs no shared disk."""
 
 import hashlib
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -25,15 +25,16 @@ class Parcel(Struct, frozen=True, eq=False):
     origin: str = ""
     """The sender's current folder. With none, the job runs in place, on the sender's own disk."""
     version: str = ""
+    """The `code_version` that its worker must have."""
 
     @classmethod
     def in_place(cls, job: Struct) -> Self:
         return cls(f"{type(job).__module__}:{type(job).__name__}", msgspec.json.encode(job))
 
     @classmethod
-    def packed(cls, job: Struct, files: Files) -> Self:
+    def packed(cls, job: Struct, files: Files, version: str) -> Self:
         bare = cls.in_place(job)
-        return cls(bare.kind, bare.job, files, str(Path.cwd()), code_version())
+        return cls(bare.kind, bare.job, files, str(Path.cwd()), version)
 
     def digest(self) -> str:
         """Of all that decides its outcome."""
@@ -47,7 +48,6 @@ def _hash(content: bytes) -> bytes:
     return hashlib.sha256(content).digest()
 
 
-@cache
 def code_version() -> str:
     """A hash of Duologue's own files, since two checkouts may share a version number."""
     digest = hashlib.sha256()

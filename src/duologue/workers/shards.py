@@ -23,7 +23,7 @@ from duologue.files import PathLike, blaming
 from duologue.workers.cores import thread_count
 from duologue.workers.desk import unsealed
 from duologue.workers.frames import HEAD, read_frame, write_frame
-from duologue.workers.parcels import Files, Parcel
+from duologue.workers.parcels import Files, Parcel, code_version
 from duologue.workers.pool import Pool, open_pool
 
 T = TypeVar("T")
@@ -50,7 +50,7 @@ class Shards:
 
     def of(self, job: Struct, files: Files, kind: type[T], shares: int) -> Generator[T, None, None]:
         """They never end: close this once there are enough."""
-        parcel = Parcel.packed(job, files)
+        parcel = Parcel.packed(job, files, code_version())
         digest = parcel.digest()
         log, taken = self._log or self._open_log(digest), 0
         while (shard := self._logged(log, _key(digest, taken), kind)) is not None:

@@ -18,6 +18,7 @@ from duologue.domain.schema import Domain
 from duologue.engine.catalog import Catalog
 from duologue.errors import InputError, choices
 from duologue.files import PathLike, atomic_folder, check_free_folder, free_outputs
+from duologue.memory import collecting_seldom
 
 Render = Callable[[Dialogue], bytes]
 WriteSplit = Callable[[Dialogue, str], object]
@@ -146,6 +147,7 @@ class Export:
         return f"Wrote {self.dialogues:,} dialogues as {self.format}: {', '.join(self.files)}"
 
 
+@collecting_seldom()
 def export(
     file: PathLike,
     domain: PathLike | Domain,

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,8 @@ from msgspec.json import encode
 
 from duologue.domain.acts import Intent
 from duologue.domain.dialogues import Dialogue, Utterance, meant
-from duologue.domain.schema import Domain, Service
+from duologue.domain.goals import Goal
+from duologue.domain.schema import Service
 from duologue.engine.catalog import Catalog
 from duologue.generation.formats import WriteSplit
 from duologue.generation.formats.frames import (
@@ -23,7 +24,7 @@ from duologue.generation.formats.frames import (
     states,
     surface,
 )
-from duologue.language.writing import describe_goal
+from duologue.language.writing.goals import goal_describer
 
 GENERAL = "general"
 _KINDS = "categorical", "non-categorical", "binary"
@@ -55,6 +56,11 @@ class _Corpus:
             for name, service in self._domain.services.items()
             for slot in service.slots
         }
+        self._describe = goal_describer(self._domain)
+        self._blank = {
+            name: {slot: "" for task in service.tasks.values() for slot in task.inputs}
+            for name, service in self._domain.services.items()
+        }
         self._speakers = defaultdict[tuple[str, str, str, str], set[str]](set)
         self.counts = Counter[str]()
 
@@ -80,16 +86,13 @@ class _Corpus:
             "dialogue_id": f"{self._name}-{split}-{self.counts[split] - 1}",
             "original_id": dialogue.id,
             "domains": list(dict.fromkeys([*named, *(task.service for task in tasks)])),
-            "goal": _goal(dialogue, self._domain),
+            "goal": _goal(dialogue, self._describe),
             "turns": turns,
         }
 
     def _state(self, state: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
-        return {
-            name: {slot: "" for task in service.tasks.values() for slot in task.inputs}
-            | state.get(name, {})
-            for name, service in self._domain.services.items()
-        }
+        blank = self._blank
+        return blank | {name: blank[name] | each for name, each in state.items() if name in blank}
 
     def _turn(self, speaker: str, utterance: Utterance, index: int) -> dict[str, Any]:
         groups: dict[str, list[dict[str, Any]]] = {kind: [] for kind in _KINDS}
@@ -161,7 +164,7 @@ class _Corpus:
         }
 
 
-def _goal(dialogue: Dialogue, domain: Domain) -> dict[str, Any]:
+def _goal(dialogue: Dialogue, describe: Callable[[Goal], str]) -> dict[str, Any]:
     inform, request = defaultdict[str, dict[str, str]](dict), defaultdict[str, dict[str, str]](dict)
     for task in dialogue.goal.tasks if dialogue.goal else ():
         first = {
@@ -171,7 +174,7 @@ def _goal(dialogue: Dialogue, domain: Domain) -> dict[str, Any]:
         }
         inform[task.service] |= task.values | first
         request[task.service] |= dict.fromkeys(task.requests, "")
-    description = describe_goal(dialogue.goal, domain) if dialogue.goal else ""
+    description = describe(dialogue.goal) if dialogue.goal else ""
     return {
         "description": description,
         "inform": inform,
