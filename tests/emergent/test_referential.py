@@ -5,7 +5,7 @@ import pytest
 
 import duologue
 from duologue.experiments.study import Lab, load_study
-from duologue.learn import training
+from duologue.learn import loop
 from duologue.learn.emergent.pointing import Scenes
 from duologue.learn.emergent.referential import measure_run
 from duologue.runs.folder import Run
@@ -57,7 +57,7 @@ def test_a_crashed_run_resumes_on_a_users_table(when, train, plants, tmp_path, m
         if done > when:
             raise MemoryError
 
-    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     settings = {"captions": 64, "epochs": 4, "updates": 15, "batch": 2, "speaker": "tied"}
     call = {"domain": plants, "out": tmp_path, "settings": settings, "evaluate": False}
     with pytest.raises(MemoryError):

@@ -7,7 +7,7 @@ import torch
 
 from duologue.errors import InputError
 from duologue.experiments.study import Lab, load_study
-from duologue.learn import training
+from duologue.learn import loop
 from duologue.nn.talkers import Answerer, Pair
 from duologue.runs.folder import Run
 
@@ -66,7 +66,7 @@ def test_a_crashed_run_goes_on_with_its_next_pair(train, tmp_path, monkeypatch):
         if done > 0.5:
             raise MemoryError
 
-    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     call = {"domain": "shapes", "out": tmp_path, "settings": {"pairs": 3, "updates": 10}}
     with pytest.raises(MemoryError):
         train("task-and-talk", **call, progress=crash)

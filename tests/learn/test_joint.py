@@ -9,7 +9,7 @@ from duologue.engine.catalog import Catalog
 from duologue.engine.codec import Codec
 from duologue.engine.conditions import Conditions
 from duologue.engine.features import REQUESTED
-from duologue.learn import training
+from duologue.learn import loop
 from duologue.learn.game import Game
 from duologue.learn.q_learning import climb
 from duologue.runs.folder import Run
@@ -103,7 +103,7 @@ def test_a_crashed_run_resumes(method, train, tmp_path, monkeypatch):
         if done > 0.5:
             raise MemoryError
 
-    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     call = {"turns": 20_000, "settings": SMALL}
     with pytest.raises(MemoryError):
         train(method, "cafes", tmp_path / "run", progress=crash, **call)

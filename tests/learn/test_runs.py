@@ -7,7 +7,7 @@ import pytest
 
 import duologue
 from duologue import InputError
-from duologue.learn import training
+from duologue.learn import loop
 from duologue.runs.folder import Run
 
 
@@ -49,7 +49,7 @@ def test_ctrl_c_saves_and_the_same_call_resumes(train, tmp_path):
 def test_a_crashed_run_resumes_from_its_last_checkpoint(
     method, train, logged, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     call = {"method": method, "domain": logged, "out": tmp_path / "run", "turns": 30_000}
     with pytest.raises(MemoryError):
         train(**call, progress=stop_at(0.5, crash))
