@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from duologue.domain.acts import DONTCARE, UNKNOWN, Act, Intent
+from duologue.domain.acts import Act, Intent
 from duologue.domain.schema import Domain, Kind, Ref, Service, Slot
-from duologue.domain.values import fold
+from duologue.domain.values import STAND_INS, fold
 from duologue.nn.sequences.words import detokenise, tokenise
 
 State = Mapping[str, Mapping[str, str]]
@@ -22,7 +22,6 @@ PLACEHOLDER = re.compile(r"\[[^\[\]]+\]")
 _APART = re.compile(r" (?=n't\b|'(s|m|d|ll|re|ve)\b)|(?<=\])(-e?|e)(?=s\b)")
 _ENDING = re.compile(r"\] (?:(') )?s\b")
 _HALF_DAY = re.compile(r"(?<=\d)(?=[ap]m$)", re.IGNORECASE)
-_NOT_VALUES = ("", DONTCARE, UNKNOWN)
 
 Phrase = tuple[str, ...]
 
@@ -130,7 +129,7 @@ class Delexicaliser:
     def _said_as(self, service: str, slot: str, value: str) -> Phrase:
         known = self.domain.services.get(service)
         spec = known.slots.get(slot) if known else None
-        is_said = spec and spec.kind != Kind.YESNO and value not in _NOT_VALUES
+        is_said = spec and spec.kind != Kind.YESNO and value not in STAND_INS
         return tuple(words(value)) if is_said else ()
 
     def _is_telling(self, value: str) -> bool:
@@ -191,7 +190,7 @@ def with_spans_replaced(text: str, acts: Iterable[Act]) -> str:
     >>> with_spans_replaced("It is Thai.", [Act("inform", "cafe", "food", "thai", span=(6, 10))])
     'It is [cafe_food].'
     """
-    spans = [(act.span, act) for act in acts if act.span and act.value not in _NOT_VALUES]
+    spans = [(act.span, act) for act in acts if act.span and act.value not in STAND_INS]
     parts, done = [], 0
     for (start, end), act in sorted(spans, key=lambda pair: pair[0]):
         if start >= done and (act.slot or act.intent == Intent.COUNT):

@@ -17,6 +17,7 @@ from duologue.domain.jsonl import read_dialogues
 from duologue.domain.load import load_domain
 from duologue.domain.schema import Domain
 from duologue.domain.splits import split_file
+from duologue.domain.text_files import typed_path
 from duologue.errors import InputError
 
 Errors = Callable[[str, float, Random], str]
@@ -45,7 +46,7 @@ def load_errors(spec: str | None) -> Errors:
         return mistype
     if spec == "speech":
         return Recogniser(**_DATA["speech"])
-    if not Path(spec or "").expanduser().exists():
+    if not typed_path(spec or "").exists():
         raise InputError(f"there are no errors {spec!r}; use typing, speech or a domain's folder")
     return Recogniser.fit(recognitions(load_domain(spec or ""), "train"))
 

@@ -9,7 +9,7 @@ from duologue.agents.end_to_end.facts import facts
 from duologue.agents.end_to_end.situation import Desk, Situation
 from duologue.domain.acts import DONTCARE, UNKNOWN, Act, Intent
 from duologue.domain.schema import Service
-from duologue.domain.values import fold
+from duologue.domain.values import STAND_INS, fold
 from duologue.language.delexical import COUNT, Value, outputs, placeholder, words
 
 MAX_HISTORY = 100
@@ -92,7 +92,7 @@ class Recall:
         spanned = sorted((a for a in example.acts if a.span), key=lambda a: a.span or (0, 0))
         for act in spanned:
             start, end = act.span or (0, 0)
-            if start >= done and act.value not in ("", DONTCARE, UNKNOWN):
+            if start >= done and act.value not in STAND_INS:
                 parts += [word for word, _ in self._read(text[done:start])]
                 parts.append(self._placeholder(act) or fold(act.value))
                 done = end

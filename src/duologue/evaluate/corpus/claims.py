@@ -5,9 +5,9 @@ from functools import lru_cache
 
 from duologue.agents.end_to_end.examples import scope_of
 from duologue.agents.end_to_end.situation import Desk
-from duologue.domain.acts import DONTCARE, UNKNOWN, Act, Intent
+from duologue.domain.acts import Act, Intent
 from duologue.domain.dialogues import Dialogue, Utterance, meant
-from duologue.domain.values import fold
+from duologue.domain.values import STAND_INS, fold
 from duologue.language.delexical import Value, words
 
 _OF_NO_ONE_ROW = (Intent.NOOFFER, Intent.COUNT, Intent.SELECT)
@@ -77,7 +77,7 @@ class Claims:
         """None if it is no column's value. A search alone would also give the rows past a limit."""
         (name, slot, value), catalog = stated, self.desk.catalog
         table = self.services[name].table if name in self.services else None
-        if not table or slot not in table.columns or value in ("", DONTCARE, UNKNOWN):
+        if not table or slot not in table.columns or value in STAND_INS:
             return None
         number, column = catalog.services[name], table.columns[slot]
         code = catalog.lexicons[number][catalog.slots[number][slot]].code

@@ -1,9 +1,9 @@
 """Words to acts."""
 
 from importlib import import_module
-from pathlib import Path
 
 from duologue.domain.schema import Domain
+from duologue.domain.text_files import typed_path
 from duologue.errors import InputError
 from duologue.language.models import PREFIXES, load_language_model
 from duologue.language.protocols import Reader
@@ -22,7 +22,7 @@ def load_reader(spec: str | None, domain: Domain, hardware: Hardware | None = No
         return RuleReader(domain)
     if spec.startswith(PREFIXES):
         return PromptedReader(RuleReader(domain), load_language_model(spec, hardware))
-    if (path := Path(spec).expanduser()).is_dir():
+    if (path := typed_path(spec)).is_dir():
         return import_module(f"{__name__}.trained").load(Run(path), domain, hardware)
     raise InputError(
         f"there is no reader {spec!r}; name a run of `duologue train nlu`, openai:MODEL@URL, "

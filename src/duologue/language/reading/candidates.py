@@ -141,6 +141,7 @@ def _prior(
         return -1.0 if meaning.services else 1.0  # "the museum" is one that is known already
     if meaning.services.get(service) == NOUN:
         generic = speaker == "system" or "transact" in clause.tags or before in _DEFINITE
+        generic |= after == "type" or (before == "of" and clause.key(mention.start - 2) == "type")
         return _GENERIC if generic or meaning.plural else ENOUGH
     if meaning.slots.get(service, {}).get(slot.name) == NOUN:  # "budget"
         describes = after not in _AFTER_A_NOUN and before not in _OWNING

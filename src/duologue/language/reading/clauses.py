@@ -135,6 +135,8 @@ def divide(parts: list[str], keys: list[str], mentions: list[Mention]) -> list[C
                 "wh" in each.meaning.tags for each in mentions[place : place + 3]
             )
             asking |= marked and keys[mention.end] == "is"
+        if marked and "comma" in tags and not clause.question and clause.has("lack", "full"):
+            asking |= "," not in parts[2 * mention.end :]  # "nothing there, try another?"
         turns = "but" in tags and clause.key(mention.end) not in ("with", "without", "no")
         if turns and "sorry" in clause.tags and mention.start - clause.start < 6:
             turns = asks(mention.end)  # "I am sorry, but" leads into what it is sorry for

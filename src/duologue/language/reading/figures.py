@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 from duologue.domain.acts import Role
 from duologue.domain.schema import Kind, Match
-from duologue.language.reading.clauses import ENOUGH, NEVER, Clause
+from duologue.language.reading.clauses import ENOUGH, NEVER, Clause, Mention
 from duologue.language.reading.english import VERB, any_of
 from duologue.language.reading.literals import MONEY, Literal
 from duologue.language.reading.profiles import ServiceProfile, SlotProfile, shape
 
 _BOUNDS = {Match.AT_LEAST: "least", Match.AT_MOST: "most", Match.EQUAL: ""}
 _BEFORE_AN_HOUR = any_of(". at by after before around about until till for than say it is try be")
+_REGULAR = any_of("every hourly")
 _OPENING = any_of("open opens hours")
 _AFTER_A_PRONOUN = any_of("that with which whose where for")
 _AFTER_A_COUNT = any_of(". please at on for and starting")
@@ -26,7 +27,7 @@ def literal_readings(
         return
     if said.lower() == "one" and _is_pronoun(clause, place, service):
         return
-    if _is_position(clause, mention.start):
+    if _is_position(clause, mention.start) or _is_timetable(clause, mention):
         return
     coded = literal.kind == "code" or (len(said) > 3 and said.isdigit())
     owners = {slot for slots in mention.meaning.values.values() for slot in slots} if coded else ()
@@ -54,6 +55,14 @@ def _is_position(clause: Clause, place: int) -> bool:
     if clause.key(first + 1) != "of":
         return False
     return clause.key(first).isdigit() and clause.key(first + 2).isdigit()
+
+
+def _is_timetable(clause: Clause, mention: Mention) -> bool:
+    """Whether it says how often things run, as in "every hour until 11:40"."""
+    is_end = (
+        clause.before(mention) in ("until", "till", "through") or clause.after(mention) == "past"
+    )
+    return is_end and clause.says(_REGULAR) and not clause.says(_OPENING)
 
 
 def _is_pronoun(clause: Clause, place: int, service: ServiceProfile) -> bool:

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
+from msgspec.structs import replace
 from rapidfuzz import fuzz
 
 from duologue.domain.acts import UNKNOWN
@@ -92,6 +94,16 @@ def unknown_kind(clause: Clause, situation: Situation, bound: Sequence[Binding])
             if many and wished and all(binding.slot is not slot for binding in bound):
                 return Binding(start, start + 1, slot, word)
     return None
+
+
+def with_compounds(clause: Clause, bound: list[Binding]) -> list[Binding]:
+    """A region before a cuisine is part of it: "north Indian" is not in the north."""
+    for region, food in pairwise(bound):
+        adjoins = region.end == food.start and "area" in region.slot.concepts
+        if adjoins and "food" in food.slot.concepts and clause.key(region.start - 1) != "the":
+            whole = replace(food, start=region.start, value=clause.text(region.start, food.end))
+            return [whole if each is food else each for each in bound if each is not region]
+    return bound
 
 
 def whole_answer(clause: Clause, situation: Situation) -> Binding | None:

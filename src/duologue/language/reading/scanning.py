@@ -160,6 +160,8 @@ def _is_meant(meaning: Meaning, parts: list[str], keys: list[str], first: int, l
         return False
     if not meaning.values:  # "you are a" holds no "area"
         return meaning.spaced or not meaning.slots or not PLAIN.issuperset(keys[first : last + 1])
+    if keys[first : last + 1] == ["in", "expensive"]:
+        return False
     if PLAIN.issuperset(keys[first : last + 1]) and all(map(str.isalpha, _spellings(meaning))):
         return bool(meaning.tags or meaning.slots or meaning.services)  # "be an" is no bean
     capitals = not parts[2 * last + 1].islower()

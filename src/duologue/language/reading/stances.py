@@ -27,6 +27,8 @@ def waived(clause: Clause, service: str) -> range:
     """The tokens that an "I don't mind" or an "any" is about."""
     if "dontcare" in clause.tags:
         cue = next(clause.tagged("dontcare"))
+        if clause.after(cue) in ("paying", "spending"):  # that is a wish
+            return range(0)
     elif "any" in clause.tags and "not" not in clause.tags:
         if not _any_waives(clause, cue := next(clause.tagged("any")), service):
             return range(0)

@@ -10,7 +10,13 @@ from duologue.language.reading.candidates import generic_kinds
 from duologue.language.reading.clauses import Binding, Clause, in_order
 from duologue.language.reading.condensing import ending_with
 from duologue.language.reading.english import NOUN, VERB, any_of
-from duologue.language.reading.open_values import as_in_table, labelled, price_of_one, true_reading
+from duologue.language.reading.open_values import (
+    as_in_table,
+    labelled,
+    price_of_one,
+    true_reading,
+    with_compounds,
+)
 from duologue.language.reading.refusals import DENYING, gaps, is_bad_news, refusal
 from duologue.language.reading.situation import Situation
 from duologue.language.reading.strangers import with_strangers
@@ -103,7 +109,7 @@ class SystemTurn:
             stated = {act.slot for act in self._acts[-2 * len(bound) - 4 :]}
             self._acts += [act for act in lacking if act.slot not in stated]
             return True
-        refused = refusal(clause, self.situation, bound, self._named)
+        refused = refusal(clause, self.situation, with_compounds(clause, list(bound)), self._named)
         self._acts += refused
         self._refused |= bool(refused)
         return bool(refused)

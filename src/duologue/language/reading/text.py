@@ -23,7 +23,7 @@ _MARKUP = re.compile(r"[*`\]<(\u2019\u2018\t\r]|__|e\.g|\?:")
 _BREAK = re.compile(r"<(?:br|/p|/li|/div) ?/?>")
 _DECORATION = re.compile(
     r"[*`]+|__+|</?[a-z]{1,6}>|\]\((?:tel|mailto):[^)\s]{1,80}\)|\?(?=\**:)"
-    r"|\((?i:y/n|yes/no|\d\d?[-\u2013]\d\d?)\)"
+    r"|\((?i:y/n|yes/no)\)|\(\d\d?[-\u2013]\d\d?\)(?=:$)"
 )
 _PLAINER = str.maketrans("\t\r\u2018\u2019", "  ''")
 _BULLET = re.compile(r"^(?:[-+\u2022>]+|#+|\d{1,2}[.)]) +")
@@ -62,6 +62,11 @@ def inner_stops(lines: str) -> set[str]:
     return {f"{word} {following}" for word, following in _INNER_STOP.findall(lines.lower())}
 
 
+def undecorated(text: str) -> str:
+    """Without Markdown's and HTML's marks, or a form's hints such as "(y/n)"."""
+    return _DECORATION.sub("", text)
+
+
 def sentences(text: str, unbroken: Container[str] = ()) -> Iterator[str]:
     """With contractions written out.
 
@@ -69,7 +74,7 @@ def sentences(text: str, unbroken: Container[str] = ()) -> Iterator[str]:
     ['St. Ives is not far.', 'Go!']
     """
     if _MARKUP.search(text):
-        text = _DECORATION.sub("", _BREAK.sub("\n", text)).translate(_PLAINER).replace("e.g.", "eg")
+        text = undecorated(_BREAK.sub("\n", text)).translate(_PLAINER).replace("e.g.", "eg")
     text = _in_full(text).strip()
     if text.endswith(":"):  # a form waits for its answer
         text = f"{text[:-1]}?"

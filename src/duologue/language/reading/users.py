@@ -8,7 +8,7 @@ from duologue.language.reading import stances
 from duologue.language.reading.binding import bare_slots, bind
 from duologue.language.reading.clauses import Binding, Clause
 from duologue.language.reading.english import NOUN, VERB
-from duologue.language.reading.open_values import unknown_kind, whole_answer
+from duologue.language.reading.open_values import unknown_kind, whole_answer, with_compounds
 from duologue.language.reading.situation import Situation
 
 
@@ -57,6 +57,7 @@ class UserTurn:
             idle = (x for x in bound if named or (x.slot in kinds and not x.denied))
             generic = {each for each in idle if each.value.lower() in own}
             bound = [each for each in bound if each not in generic]
+            bound = with_compounds(clause, bound)
         stranger = unknown_kind(clause, situation, bound)
         if stranger := stranger or (None if bound else whole_answer(clause, situation)):
             bound = [*bound, stranger]

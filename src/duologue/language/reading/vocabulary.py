@@ -15,7 +15,7 @@ from duologue.language.reading import english
 from duologue.language.reading.english import COMMON, HINT, NOUN, PLAIN, VERB, forms, name_words
 from duologue.language.reading.labels import PROPER, service_phrases, slot_phrases
 from duologue.language.reading.profiles import FEW, ServiceProfile, SlotProfile
-from duologue.language.reading.text import inner_stops, squash, unaccented
+from duologue.language.reading.text import inner_stops, squash, unaccented, undecorated
 from duologue.memory import Memo
 
 _EVERYDAY = PLAIN | {"day", "night"}
@@ -122,6 +122,7 @@ class Vocabulary:
         """Whole columns are keyed at once, which keeps a large table quick to open."""
         values = () if slot.kind.ordered else slot.values
         lines = "\n".join(value.replace("\n", " ") for value in values)
+        lines = undecorated(lines) if "<" in lines else lines
         keys = squash(lines).split("\n") if values else []
         exact = slot.by_key = dict(zip(keys, values, strict=True))
         if len(exact) < len(set(values)):  # values that only punctuation tells apart

@@ -1,9 +1,9 @@
 """Acts to words."""
 
 from importlib import import_module
-from pathlib import Path
 
 from duologue.domain.schema import Domain
+from duologue.domain.text_files import typed_path
 from duologue.errors import InputError
 from duologue.language.models import PREFIXES, load_language_model
 from duologue.language.protocols import Writer
@@ -31,7 +31,7 @@ def load_writer(spec: str | None, domain: Domain, hardware: Hardware | None = No
     if spec.startswith(PREFIXES):
         model = load_language_model(spec, hardware)
         return RewordingWriter(TemplateWriter(domain), model, ValueCheck(domain))
-    path = Path(spec).expanduser()
+    path = typed_path(spec)
     if path.is_file():
         return TemplateWriter(domain, file=path)
     if path.is_dir():

@@ -90,7 +90,8 @@ class ValueCheck:
         words = _WORD.findall(fold(text))
         runs = {
             " ".join(words[start : start + size])
-            for start in range(len(words))
+            for start, word in enumerate(words)
+            if word in self._first_words
             for size in range(1, _LONGEST + 1)
         }
         figures = {word for word in words if word in _FIGURES or any(map(str.isdigit, word))}
@@ -109,6 +110,10 @@ class ValueCheck:
                         *(way for ways in slot.synonyms.values() for way in ways),
                     ]
         return {" ".join(_WORD.findall(fold(value))) for value in found if len(value) > 1}
+
+    @cached_property
+    def _first_words(self) -> set[str]:
+        return {value.partition(" ")[0] for value in self._values}
 
     def _places(self, text: str, act: Act, earlier: str) -> Iterator[Span]:
         ways = {tidy(act.value)} - {""}

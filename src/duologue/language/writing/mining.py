@@ -4,7 +4,6 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 
 from msgspec import Struct
 
@@ -15,12 +14,14 @@ from duologue.domain.load import load_domain
 from duologue.domain.problems import counted
 from duologue.domain.schema import Domain
 from duologue.domain.splits import split_file
+from duologue.domain.text_files import typed_path
 from duologue.domain.values import fold, tidy
 from duologue.domain.wording import FILE_NAME, PLACEHOLDER, Shape, Shapes, shape_of
 from duologue.errors import InputError
 from duologue.files import PathLike, atomic_file, check_free
 from duologue.language.writing.checking import ValueCheck, remainder
 from duologue.language.writing.services import Services
+from duologue.memory import collecting_seldom
 
 _ENTRIES = 250
 """For each side. With the two limits below, the file stays within what YAML may hold."""
@@ -53,13 +54,14 @@ class Mined(Struct, frozen=True):
         )
 
 
+@collecting_seldom()
 def wording(
     domain: PathLike | Domain, out: PathLike, *, phrases: int = 8, force: bool = False
 ) -> Mined:
     """Write a wording file from the train and val dialogues, with up to `phrases` an entry."""
     if not 1 <= phrases <= _MOST_PHRASES:
         raise InputError(f"--phrases is {phrases}; give a number from 1 to {_MOST_PHRASES}")
-    path, loaded = Path(out).expanduser(), load_domain(domain)
+    path, loaded = typed_path(out), load_domain(domain)
     check_free(path, force)
     seen, found = _collect(loaded)
     lines, kept = [_HEADER.format(name=tidy(loaded.name))], []

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from duologue.domain.acts import DONTCARE, UNKNOWN, Act, Intent, Role
-from duologue.domain.values import tidy
+from duologue.domain.acts import Act, Intent, Role
+from duologue.domain.values import STAND_INS, tidy
 from duologue.language.context import LISTENER, Context
 from duologue.language.writing.draft import (
     Mention,
@@ -198,7 +198,7 @@ def is_name(mention: Mention) -> bool:
 
 def take(mentions: list[Mention], wanted: list[Mention], room: int) -> list[Mention]:
     """Move out those that fit in a phrase. "Any" and "unknown" read better as clauses."""
-    taken = [each for each in wanted if each.act.value not in (DONTCARE, UNKNOWN, "")][:room]
+    taken = [each for each in wanted if each.act.value not in STAND_INS][:room]
     for mention in taken:
         mentions.remove(mention)
     return taken

@@ -7,9 +7,9 @@ from rapidfuzz import fuzz, process
 
 from duologue.agents.end_to_end.beliefs import Spellings
 from duologue.agents.end_to_end.situation import Desk
-from duologue.domain.acts import DONTCARE, UNKNOWN
 from duologue.domain.dialogues import Dialogue, meant
 from duologue.domain.schema import Kind
+from duologue.domain.values import STAND_INS
 from duologue.language.delexical import Value, words
 
 _ALIKE = 80
@@ -63,5 +63,5 @@ def _commonest_first(desk: Desk, found: Iterable[tuple[str, Value]]) -> Spelling
     return [
         (spelling, value)
         for (spelling, value), _ in Counter(found).most_common()
-        if value[:2] in said and value.value not in ("", DONTCARE, UNKNOWN)
+        if value[:2] in said and value.value not in STAND_INS
     ]
