@@ -137,7 +137,6 @@ def test_a_file_too_large_to_hold_gives_an_even_sample(tmp_path, monkeypatch, ca
 
 
 def workbook(path, parts):
-    """With no size declared, as some programs write it."""
     openpyxl.Workbook().save(packed := io.BytesIO())
     with zipfile.ZipFile(packed) as old, zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as new:
         for name, content in ({x: old.read(x) for x in old.namelist()} | parts).items():
@@ -150,9 +149,20 @@ def sheet(rows):
 
 
 def test_a_workbook_with_a_stray_cell_far_away(tmp_path):
-    rows = '<row r="1"><c r="A1"><v>1</v></c></row><row r="9000"><c r="XFD9000"><v>1</v></c></row>'
+    rows = '<row r="9000"><c r="XFD9000"><v>1</v></c></row>'
     with pytest.raises(InputError, match="reaches to row 9,000 and column 16,384"):
         read_sheet(workbook(tmp_path / "a.xlsx", sheet(rows)))
+
+
+def test_an_open_document_that_repeats_its_cells(tmp_path):
+    with zipfile.ZipFile(file := tmp_path / "a.ods", "w") as archive:
+        archive.writestr(
+            "content.xml",
+            '<table:table-row table:number-rows-repeated="1000000">'
+            '<table:table-cell table:number-columns-repeated="40" office:value-type="string">',
+        )
+    with pytest.raises(InputError, match="unpacks to over 1 GB"):
+        read_sheet(file)
 
 
 def test_a_workbook_that_repeats_one_long_text(tmp_path, monkeypatch):

@@ -95,7 +95,7 @@ def test_a_workbook_gives_its_largest_sheet_and_its_typed_cells(tmp_path):
         read_sheet(path, "Course")
     table["XFD1000000"] = "stray"
     book.save(path)
-    with pytest.raises(InputError, match="reaches to row 1,000,000 and column 16,384"):
+    with pytest.raises(InputError, match="delete what lies outside the table"):
         read_sheet(path)
 
 

@@ -1,6 +1,7 @@
 """A corpus's files by name, however they were packed. Nothing is unpacked to disk."""
 
 import os
+from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -34,8 +35,9 @@ class File:
 
     def json(self, shape: type[T], content: bytes | None = None) -> T:
         """Decode the file, or `content` that was mended from it."""
+        content = self.read() if content is None else content
         try:
-            return msgspec.json.decode(self.read() if content is None else content, type=shape)
+            return msgspec.json.decode(content.removeprefix(BOM_UTF8), type=shape)
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
             raise InputError(f"{self.place}: {error}; download the file again") from None
 

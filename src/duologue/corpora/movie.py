@@ -1,6 +1,5 @@
 """The film-ticket task of TC-Bot and Deep Dyna-Q: a table of showings, and users' goals."""
 
-import codecs
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -76,7 +75,7 @@ def write_domain(download: Download, folder: Path, summary: ImportSummary) -> No
 
 
 def _read(file: File, shape: type[T]) -> T:
-    content = file.read().removeprefix(codecs.BOM_UTF8)
+    content = file.read()
     if content.startswith((b"(dp", b"(lp", b"\x80")):  # the makers name some pickles .json
         raise InputError(
             f"{file.place} is a pickle, and Duologue opens none. In its folder, run this, and then "

@@ -59,6 +59,11 @@ def validate(source: PathLike | Domain) -> Validation:
     >>> validate("trips").ok
     True
     """
+    return validate_and_load(source)[0]
+
+
+def validate_and_load(source: PathLike | Domain) -> tuple[Validation, Domain | None]:
+    """With the domain, if it loads, so that a large table is read only once."""
     if isinstance(source, Domain):
         domain: Domain | None = source
         top = Place(source.name)
@@ -68,7 +73,7 @@ def validate(source: PathLike | Domain) -> Validation:
         _warn_of_what_never_happens(domain, top)
     errors = tuple(problem for problem in top.found() if problem.fatal)
     warnings = tuple(problem for problem in top.found() if not problem.fatal)
-    return Validation(not errors, errors, warnings, _summarise(domain) if domain else None)
+    return Validation(not errors, errors, warnings, _summarise(domain) if domain else None), domain
 
 
 def _warn_of_what_never_happens(domain: Domain, top: Place) -> None:

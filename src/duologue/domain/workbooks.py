@@ -1,9 +1,10 @@
 """The cells of a spreadsheet's workbook."""
 
-import fnmatch
 import re
 import zlib
-from functools import reduce
+from collections.abc import Iterator
+from fnmatch import fnmatch
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, is_zipfile
@@ -14,10 +15,11 @@ from duologue.domain.problems import DomainError, Problem, fault
 from duologue.errors import choices
 
 MAX_UNPACKED = 10**9
+_TRIM = "delete what lies outside the table, or use CSV"
 
-_ROW = re.compile(rb'<row r="(\d{1,20})"[^<>]*(?<!/)>')
-_FAR_CELL = re.compile(rb'<c r="([A-Z]{2,9})\d+"[^<>]*(?<!/)>')
+_DAMAGE = (CalamineError, BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 _SHARED_TEXT = re.compile(rb' t="s"[^<>]{0,99}><v>(\d{1,9})<')
+_REPEATS = re.compile(rb'[^<>]*-repeated="(\d{1,20})"')
 
 
 def read_workbook(
@@ -26,8 +28,8 @@ def read_workbook(
     """The rows of the named sheet, or else of the largest."""
     mergeable = path.suffix.lower() != ".ods"
     try:
-        if is_zipfile(path):
-            _check_unpacked(path, most_cells)
+        if is_zipfile(path) and any(size > MAX_UNPACKED for size in accumulate(_sizes(path))):
+            raise fault(path, None, "this unpacks to over 1 GB; save the table alone, as CSV")
         book = CalamineWorkbook.from_path(path)
         if name is not None and name not in book.sheet_names:
             raise fault(path, None, f"it has no sheet {name!r}; {choices(name, book.sheet_names)}")
@@ -40,22 +42,17 @@ def read_workbook(
         if (sheet := max(sheets, key=lambda x: x.height * x.width, default=None)) is None:
             return []
         bottom, right = sheet.end or (0, 0)
-        _check_reach(path, bottom + 1, right + 1, most_cells)
+        if (bottom + 1) * (right + 1) > most_cells:
+            cause = f"a sheet reaches to row {bottom + 1:,} and column {right + 1:,}"
+            raise fault(path, None, f"{cause}; {_TRIM}")
         rows = sheet.to_python(skip_empty_area=False)
     except DomainError:
         raise
-    # The last two are for zips with a password, or with a damaged directory.
-    except (
-        CalamineError,
-        BadZipFile,
-        zlib.error,
-        EOFError,
-        OSError,
-        RuntimeError,
-        ValueError,
-    ) as e:
+    except _DAMAGE as error:
         remedy = "save it again as xlsx or CSV, with no password"
-        raise fault(path, None, f"this is not a readable workbook ({e}); {remedy}") from None
+        if "Cell limit" in str(error):  # one stray cell far away is enough
+            remedy = _TRIM
+        raise fault(path, None, f"this is not a readable workbook ({error}); {remedy}") from None
     for (top, column), (bottom, _) in (sheet.merged_cell_ranges or ()) if mergeable else ():
         for row in rows[top + 1 : bottom + 1]:  # a cell merged downwards holds for each of its rows
             row[column : column + 1] = rows[top][column : column + 1]
@@ -65,43 +62,28 @@ def read_workbook(
     return rows
 
 
-def _check_unpacked(path: Path, most_cells: int) -> None:
-    """A small xlsx can unpack into more than memory holds; one stray cell far away is enough.
-
-    The size that a sheet declares is no guide, since many programs leave it out.
-    """
-    too_large = fault(path, None, "this unpacks to over 1 GB; save the table alone, as CSV")
+def _sizes(path: Path) -> Iterator[int]:
+    """Of all that reading a zipped workbook makes. A text is stored once, but copied per cell."""
     with ZipFile(path) as archive:
         parts = archive.infolist()
-        if (left := MAX_UNPACKED - sum(part.file_size for part in parts)) < 0:
-            raise too_large
+        yield sum(part.file_size for part in parts)
         if any(part.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for part in parts):
             raise BadZipFile("it is packed by a rare method")
 
-        def read(pattern: str) -> list[bytes]:
-            names = fnmatch.filter(archive.namelist(), pattern)
-            return [archive.open(x).read(archive.getinfo(x).file_size + 1) for x in names]
+        def read(pattern: str) -> Iterator[bytes]:
+            matching = (part for part in parts if fnmatch(part.filename, pattern))
+            return (archive.open(part).read(part.file_size + 1) for part in matching)
 
-        texts = b"".join(read("xl/sharedStrings.xml")).split(b"<si>")[1:]
-        sizes = dict(enumerate(map(len, texts)))  # each is stored once, but read for every cell
+        shared = [*map(len, b"".join(read("xl/sharedStrings.xml")).split(b"<si>")[1:])]
         for sheet in read("xl/worksheets/*.xml"):
-            height = max(map(int, _ROW.findall(sheet)), default=0)
-            width = max(map(_column_number, set(_FAR_CELL.findall(sheet))), default=26)
-            _check_reach(path, height, width, most_cells)
-            left -= sum(sizes.get(int(found[1]), 0) for found in _SHARED_TEXT.finditer(sheet))
-            if left < 0:
-                raise too_large
+            used = (int(found[1]) for found in _SHARED_TEXT.finditer(sheet))
+            yield sum(shared[number] for number in used if number < len(shared))
+        for row in b"".join(read("content.xml")).split(b"<table:table-row")[1:]:  # of an ods file
+            texts = [x for x in row.split(b"<table:table-cell")[1:] if b"value-type" in x]
+            yield _repeats(row) * sum(_repeats(cell) * len(cell) for cell in texts) - sum(
+                map(len, texts)
+            )
 
 
-def _column_number(letters: bytes) -> int:
-    """
-    >>> _column_number(b"AB")
-    28
-    """
-    return reduce(lambda number, letter: number * 26 + letter - ord("@"), letters, 0)
-
-
-def _check_reach(path: Path, rows: int, columns: int, most_cells: int) -> None:
-    if rows * columns > most_cells:
-        cause = f"a sheet reaches to row {rows:,} and column {columns:,}"
-        raise fault(path, None, f"{cause}; delete what lies outside the table, or use CSV")
+def _repeats(element: bytes) -> int:
+    return int(found[1]) if (found := _REPEATS.match(element)) else 1

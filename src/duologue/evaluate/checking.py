@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from duologue.domain.load import load_domain
 from duologue.domain.schema import Domain
-from duologue.domain.validate import Validation, validate
+from duologue.domain.validate import Validation, validate_and_load
 from duologue.evaluate.results import Simulation
 from duologue.evaluate.simulation import simulate
 from duologue.files import PathLike
@@ -20,6 +19,6 @@ class Check:
 
 def check(domain: PathLike | Domain) -> Check:
     """List a domain's problems, each with its file, line and remedy."""
-    validation = validate(domain)
-    trial = simulate(load_domain(domain), threads=1, examples=True) if validation.ok else None
+    validation, loaded = validate_and_load(domain)
+    trial = simulate(loaded, threads=1, examples=True) if loaded else None
     return Check(validation.ok, validation, trial)
