@@ -112,3 +112,15 @@ def test_a_person_is_told_whose_rows_the_system_sees(duologue, monkeypatch):
     Path("domain.yaml").write_text("services: {order: {table: orders.csv, scope: customer}}")
     monkeypatch.setattr("sys.stdin", io.StringIO(""))
     assert "only the rows of ann" in duologue("chat --domain .").err
+
+
+def test_each_turn_is_saved_before_the_next_is_read(duologue, monkeypatch):
+    def lines():
+        yield "a cheap cafe"
+        assert len(next(read_dialogues("talk.jsonl")).turns) == 1
+        yield "/wav ~nobody-here.wav"
+
+    typed = lines()
+    monkeypatch.setattr("builtins.input", lambda _: next(typed))
+    status, _, err = duologue("chat --domain cafes --save talk.jsonl")
+    assert status == 2 and "there is no recording" in err

@@ -9,6 +9,8 @@ from pathlib import Path
 from duologue.agents.hosting import NOT_UNICODE, Conversation, buttons
 from duologue.cli import terminal
 from duologue.cli.views.talking import explanation, inner_workings
+from duologue.domain.jsonl import write_dialogues
+from duologue.domain.text_files import typed_path
 from duologue.errors import InputError
 from duologue.files import check_free_folder
 from duologue.language.speech import RECOGNISER, VOICE, Ears, Voice
@@ -42,8 +44,10 @@ class Sound:
 
 
 class Chatting:
-    def __init__(self, conversation: Conversation, sound: Sound, show: bool) -> None:
-        self._conversation, self._sound, self._show = conversation, sound, show
+    def __init__(
+        self, conversation: Conversation, sound: Sound, show: bool, save: str | None
+    ) -> None:
+        self._conversation, self._sound, self._show, self._save = conversation, sound, show, save
         self._typing = sys.stdin.isatty()
 
     def run(self, recordings: Sequence[str] | None) -> None:
@@ -80,7 +84,7 @@ class Chatting:
         word, _, rest = line.partition(" ")
         command, dialogue = word.lower(), self._conversation.dialogue
         if command == "/wav":
-            file = Path(rest.strip().strip("'\"")).expanduser()  # as a terminal pastes it
+            file = typed_path(rest.strip().strip("'\""))  # as a terminal pastes it
             if not file.is_file():
                 raise InputError(f"there is no recording {rest.strip()!r}; name a WAV file")
             self._say(self._sound.ears.hear(file), echo=True)
@@ -99,6 +103,8 @@ class Chatting:
         if echo:
             terminal.show(terminal.text(("you  ", "cyan"), text))
         reply, dialogue = self._conversation.say(text).system.text, self._conversation.dialogue
+        if self._save:  # at each turn, as a terminal may be closed at any time
+            write_dialogues(self._save, [dialogue])
         if dialogue.error:
             return
         terminal.show(terminal.text(("bot  ", "green"), reply or ("(silence)", "dim")))

@@ -56,6 +56,12 @@ Timeout = Annotated[
 Save = Annotated[str | None, _FILE, Parameter(help="Write the judged dialogues as JSON Lines.")]
 Report = Annotated[str | None, _FILE, Parameter(help="Write an HTML report.")]
 Folder = Annotated[str, Parameter(metavar="DIR")]
+# These take their help from the command's docstring.
+OptionalFile = Annotated[str | None, _FILE]
+OptionalFolder = Annotated[str | None, Parameter(metavar="DIR")]
+OptionalDomain = Annotated[str | None, Parameter(metavar="DOMAIN")]
+Number = Annotated[int, Parameter(name="-n")]
+OptionalNumber = Annotated[int | None, Parameter(name="-n")]
 
 Seed = Annotated[int, _SHARED, Parameter(help="Decides every random choice.")]
 Threads = Annotated[int | None, _SHARED, Parameter(help="By default, one for each core.")]

@@ -43,7 +43,7 @@ def list_names() -> Names:
         personas={f"agenda:{name}": _traits(persona) for name, persona in PERSONAS.items()},
         systems={name: entry.summary for name, entry in AGENTS["system"].items()}
         | _added("systems"),
-        methods={name: method.summary for name, method in METHODS.items()},
+        methods={name: method.summary for name, method in METHODS.items()} | _added("methods"),
         rules={"default": "checks every offer, answer and transaction against the goal and tables"}
         | {name: _summary(target) for name, target in PROTOCOLS.items()},
         formats={name: _CORPORA.get(name) or _summary(each) for name, each in FORMATS.items()}

@@ -1,9 +1,5 @@
 """Comparing simulated users with people."""
 
-from typing import Annotated
-
-from cyclopts import Parameter
-
 import duologue
 from duologue.cli import options as o
 from duologue.cli.commands import app
@@ -18,7 +14,7 @@ def assess(
     domain: o.Domain,
     user: o.Users = ("agenda",),
     split: str = "test",
-    n: Annotated[int | None, Parameter(name="-n")] = None,
+    n: o.OptionalNumber = None,
     text: o.Text = False,
     reader: o.Reader = None,
     writer: o.Writer = None,

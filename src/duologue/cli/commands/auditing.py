@@ -10,19 +10,17 @@ from duologue.cli.commands import app
 from duologue.cli.progress import Meter
 from duologue.cli.reply import Exit, Reply
 
-_FILE = Parameter(metavar="FILE")
-
 
 @app.command
 def audit(
     file: str,
     /,
     *,
-    domain: Annotated[str | None, Parameter(metavar="DOMAIN")] = None,
-    abusive: Annotated[tuple[str, ...], _FILE, Parameter(show_default=False)] = (),
+    domain: o.OptionalDomain = None,
+    abusive: Annotated[tuple[str, ...], Parameter(metavar="FILE", show_default=False)] = (),
     split: str = "test",
     max_findings: Annotated[int | None, Parameter(validator=validators.Number(gte=0))] = None,
-    save: Annotated[str | None, _FILE] = None,
+    save: o.OptionalFile = None,
     force: o.Force = False,
     json: o.Json = False,
 ) -> Reply:

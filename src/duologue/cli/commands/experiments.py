@@ -17,7 +17,7 @@ def demo(
     *,
     out: o.Folder = "duologue-demo",
     seconds: float = 20.0,
-    n: Annotated[int, Parameter(name="-n")] = 2000,
+    n: o.Number = 2000,
     seed: o.Seed = 0,
     threads: o.Threads = None,
     device: o.Device = "cpu",
@@ -49,7 +49,7 @@ def reproduce(
     /,
     *,
     domain: Annotated[list[str] | None, Parameter(metavar="DIR")] = None,
-    out: Annotated[str | None, Parameter(metavar="DIR")] = None,
+    out: o.OptionalFolder = None,
     quick: bool = False,
     seed: o.Seed = 0,
     threads: o.Threads = None,
@@ -88,21 +88,24 @@ def reproduce(
 @app.command
 def bench(
     *,
-    domain: o.Domain = "trips",
-    only: list[str] | None = None,
+    domain: o.OptionalDomain = None,
+    only: Annotated[list[str] | None, Parameter(metavar="NAME")] = None,
     quick: bool = False,
+    seed: o.Seed = 0,
     device: o.Device = "cpu",
     json: o.Json = False,
 ) -> Reply:
-    """Measure speed and peak memory on this machine.
+    """Measure speed and peak memory on this machine, and rank them against limits.
 
     Args:
-        only: Take just this measurement. Repeat it for several.
-        quick: Shorter runs and a smaller table, without the first compile.
+        domain: Measure the rates on this domain, and not on a random one.
+        only: Take just this: a name, `rates`, `commands`, `small`, `large`, or one such as
+            `judge:large`. May be repeated.
+        quick: Shorter runs and small inputs, without the first compile.
     """
     with Meter("Measuring") as meter:
         result = duologue.bench(
-            domain, only=only or (), quick=quick, device=device, progress=meter.step
+            domain, only=only or (), quick=quick, seed=seed, device=device, progress=meter.step
         )
     return Reply(result)
 

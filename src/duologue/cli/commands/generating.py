@@ -16,7 +16,6 @@ _Format = Annotated[str, Parameter(help="`duologue`, `unified`, `sgd`, `rasa`, `
 _Split = Annotated[
     str | None, Parameter(metavar="SHARES", help="Train, val and test, such as `80,10,10`.")
 ]
-_Count = Annotated[int, Parameter(name="-n")]
 
 
 def _number(text: str, option: str) -> float:
@@ -37,7 +36,7 @@ def generate(
     *,
     domain: o.Domain,
     out: _Out,
-    n: _Count = 1000,
+    n: o.Number = 1000,
     format: _Format = "duologue",
     split: _Split = None,
     user: o.User = "agenda:mixed",
@@ -133,7 +132,7 @@ def paraphrase(
     domain: o.Domain,
     out: Annotated[str, Parameter(metavar="SHEET")],
     side: str = "both",
-    n: Annotated[int | None, Parameter(name="-n")] = None,
+    n: o.OptionalNumber = None,
     model: str | None = None,
     device: o.Device = "cpu",
     force: o.Force = False,
@@ -195,7 +194,7 @@ def rewrite(
 
 
 @app.command
-def diversity(*sources: str, n: _Count = 384, seed: o.Seed = 0, json: o.Json = False) -> Reply:
+def diversity(*sources: str, n: o.Number = 384, seed: o.Seed = 0, json: o.Json = False) -> Reply:
     """Compare how varied sets of dialogues are.
 
     Args:

@@ -12,8 +12,6 @@ from duologue.cli.progress import Meter
 from duologue.cli.reply import Reply
 from duologue.errors import InputError
 
-_File = Annotated[str | None, Parameter(metavar="FILE")]
-
 
 @app.command
 def simulate(
@@ -25,8 +23,8 @@ def simulate(
     goals: o.Goals = None,
     challenge: Annotated[list[str] | None, Parameter(metavar="PATTERN")] = None,
     trials: int = 1,
-    replay: _File = None,
-    baseline: _File = None,
+    replay: o.OptionalFile = None,
+    baseline: o.OptionalFile = None,
     noise: o.Noise = 0.0,
     text: o.Text = False,
     reader: o.Reader = None,
@@ -36,7 +34,7 @@ def simulate(
     timeout: o.Timeout = None,
     save: o.Save = None,
     report: o.Report = None,
-    junit: _File = None,
+    junit: o.OptionalFile = None,
     min_success: float | None = None,
     seed: o.Seed = 0,
     threads: o.Threads = None,
@@ -140,7 +138,7 @@ def crossplay(
     errors: o.Errors = "typing",
     concurrency: o.Concurrency = None,
     timeout: o.Timeout = None,
-    save: Annotated[str | None, Parameter(metavar="DIR")] = None,
+    save: o.OptionalFolder = None,
     report: o.Report = None,
     table: Annotated[list[str] | None, Parameter(metavar="FILE")] = None,
     seed: o.Seed = 0,

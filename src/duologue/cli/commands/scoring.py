@@ -1,9 +1,5 @@
 """Scoring replies against a corpus."""
 
-from typing import Annotated
-
-from cyclopts import Parameter
-
 import duologue
 from duologue.cli import options as o
 from duologue.cli.commands import app
@@ -19,7 +15,7 @@ def score(
     domain: o.Domain,
     split: str = "test",
     rules: str | None = None,
-    save: Annotated[str | None, Parameter(metavar="FILE")] = None,
+    save: o.OptionalFile = None,
     threads: o.Threads = None,
     device: o.Device = "cpu",
     force: o.Force = False,

@@ -10,24 +10,22 @@ from duologue.cli.commands import app
 from duologue.cli.progress import Meter
 from duologue.cli.reply import Reply
 
-File = Annotated[str | None, Parameter(metavar="FILE")]
-
 
 @app.command
 def selfchat(
     *,
     system: Annotated[list[str], Parameter(metavar="AGENT")],
-    domain: Annotated[str | None, Parameter(metavar="DOMAIN")] = None,
-    n: Annotated[int, Parameter(name="-n")] = 100,
+    domain: o.OptionalDomain = None,
+    n: o.Number = 100,
     turns: int = 5,
     split: str | None = None,
-    openers: File = None,
+    openers: o.OptionalFile = None,
     temperature: float = 0.7,
     dull: Annotated[list[str] | None, Parameter(metavar="TEXT")] = None,
-    vectors: File = None,
-    ratings: File = None,
+    vectors: o.OptionalFile = None,
+    ratings: o.OptionalFile = None,
     rated: Annotated[list[str] | None, Parameter(metavar="FILE")] = None,
-    save: File = None,
+    save: o.OptionalFile = None,
     seed: o.Seed = 0,
     threads: o.Threads = None,
     device: o.Device = "cpu",

@@ -1,9 +1,5 @@
 """Many runs at once."""
 
-from typing import Annotated
-
-from cyclopts import Parameter
-
 import duologue
 from duologue.cli import options as o
 from duologue.cli.commands import app
@@ -16,7 +12,7 @@ def sweep(
     file: str,
     /,
     *,
-    out: Annotated[str | None, Parameter(metavar="DIR")] = None,
+    out: o.OptionalFolder = None,
     seed: o.Seed = 0,
     threads: o.Threads = None,
     ray: o.Ray = None,

@@ -22,10 +22,10 @@ def chat(
     system: o.System = "rule",
     show: bool = False,
     wav: Annotated[list[str] | None, Parameter(metavar="FILE")] = None,
-    speak: Annotated[str | None, Parameter(metavar="DIR")] = None,
+    speak: o.OptionalFolder = None,
     whisper: Annotated[str | None, Parameter(metavar="MODEL")] = None,
     voice: Annotated[str | None, Parameter(metavar="NAME")] = None,
-    save: Annotated[str | None, Parameter(metavar="FILE")] = None,
+    save: o.OptionalFile = None,
     reader: o.Reader = None,
     writer: o.Writer = None,
     seed: o.Seed = 0,
@@ -45,18 +45,13 @@ def chat(
         save: Write the conversation as JSON Lines.
     """
     from duologue.cli.chatting import Chatting, Sound
-    from duologue.domain.jsonl import write_dialogues
     from duologue.files import free_outputs
 
     free_outputs(save, force=force)
     sound = Sound(speak, whisper, voice, device, force)
     options = {"reader": reader, "writer": writer, "seed": seed, "threads": threads}
     conversation = duologue.chat(system, domain, device=device, **options)
-    try:
-        Chatting(conversation, sound, show).run(wav)
-    finally:
-        if save and conversation.dialogue.turns:
-            write_dialogues(save, [conversation.dialogue])
+    Chatting(conversation, sound, show, save).run(wav)
     dialogue = conversation.dialogue
     status = Exit.MISSED_GATE if dialogue.error else Exit.OK
     return Reply(dialogue, status, dialogue.error, (save,) if dialogue.turns else ())

@@ -41,7 +41,7 @@ def train(
     """Train an agent. After a Ctrl-C, the same command resumes.
 
     Args:
-        method: One of the methods that `duologue list` names.
+        method: One of the methods that `duologue list` names, or `file.py:Class`.
         domain: A built-in name or a folder. Repeat it to learn from the dialogues of several.
         out: The run folder to write, which then serves as an agent's name.
         system: The system to train with, for a method that needs one.

@@ -1,4 +1,4 @@
-"""The demo, recipes, benchmarks and lists of names."""
+"""The demo, recipes and lists of names."""
 
 from typing import TYPE_CHECKING
 
@@ -10,10 +10,8 @@ from duologue.cli.views.training import trained
 from duologue.domain.dialogues import Dialogue
 from duologue.evaluate.report import wording
 from duologue.evaluate.report.transcripts import phrases, topic
-from duologue.evaluate.report.wording import percent
 
 if TYPE_CHECKING:
-    from duologue.experiments.benchmark import Benchmark
     from duologue.experiments.figures import Figure, Recipes, Reproduction
     from duologue.experiments.listing import Names
     from duologue.experiments.showcase import Demo
@@ -39,18 +37,6 @@ def _dialogue(dialogue: Dialogue) -> Blocks:
     if verdict := dialogue.verdict:
         rows += [[("judge", "dim"), (verdict.outcome, "bold"), wording.meaning(verdict.cause)]]
     yield grid(rows)
-
-
-@shows("Benchmark")
-def _benchmark(result: "Benchmark") -> Blocks:
-    yield text(("Benchmark", "bold"), f" on {result.domain}: {result.machine}")
-    rows: list[Row] = [dim(["name", "what", "measured", "", "success", "peak memory"])]
-    for row in result.rows:
-        value = f"{row.value:.2f}" if row.unit == "s" else wording.rounded(row.value)
-        success = "" if row.success is None else percent(row.success)
-        memory = "" if row.peak_megabytes is None else f"{row.peak_megabytes:,.0f} MB"
-        rows += [[row.name, row.description, (value, "bold"), row.unit, success, memory]]
-    yield grid(rows, right=[2, 4, 5])
 
 
 @shows("Reproduction")

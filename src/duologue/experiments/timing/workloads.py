@@ -1,8 +1,5 @@
-"""What `bench` times. Run as a module, it does one workload and prints the figures as JSON."""
+"""Steady rates of playing, saving and training, each without its start."""
 
-import json
-import re
-import sys
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -13,7 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import duologue
 from duologue.domain.splits import labelled, split_file
 from duologue.experiments.clerk import Clerk
-from duologue.experiments.random_table import write_random_table
+from duologue.experiments.timing import limits
+from duologue.experiments.timing.random_domains import write_random_domain, write_random_table
 
 if TYPE_CHECKING:
     from duologue.evaluate.results import Simulation
@@ -24,6 +22,7 @@ class Job(NamedTuple):
     scratch: str
     quick: bool
     device: str
+    seed: int
 
     @property
     def seconds(self) -> float:
@@ -42,13 +41,14 @@ class Speed(NamedTuple):
 class Workload(NamedTuple):
     description: str
     run: Callable[[Job], Speed]
+    aim: float
     unit: str = "turns/s"
 
 
 def _long_enough(job: Job, **options: Any) -> "Simulation":
     """The first run is a warm-up; later ones grow until one lasts long enough to time."""
     usual = partial(duologue.simulate, domain=job.domain, threads=1, device=job.device, force=True)
-    play = partial(usual, **options)
+    play = partial(usual, seed=job.seed, **options)
     result = play(n=100)
     while True:
         growth = min(1.3 * job.seconds / result.seconds, 50)
@@ -63,9 +63,14 @@ def _simulating(job: Job, **options: Any) -> Speed:
 
 
 def _searching_a_large_table(job: Job) -> Speed:
-    write_random_table(job.path("large/rows.csv"), 10_000 if job.quick else 200_000)
+    write_random_table(job.path("large/rows.csv"), 10_000 if job.quick else 200_000, job.seed)
     duologue.init(job.path("large"), job.path("large/rows.csv"))
     return _simulating(job, domain=duologue.load_domain(job.path("large")))
+
+
+def _playing_many_services(job: Job) -> Speed:
+    folder = write_random_domain(job.path("wide"), 50, 20 if job.quick else 200, job.seed)
+    return _simulating(job, domain=duologue.load_domain(folder))
 
 
 def _saving(job: Job) -> Speed:
@@ -85,7 +90,9 @@ def _judging(job: Job) -> Speed:
 def _generating(job: Job) -> Speed:
     """It asks for few, as a small domain has only so many distinct dialogues."""
     file, n = job.path("generated.jsonl"), 100 if job.quick else 2000
-    return Speed(duologue.generate(job.domain, file, n, threads=1).dialogues_per_second)
+    return Speed(
+        duologue.generate(job.domain, file, n, seed=job.seed, threads=1).dialogues_per_second
+    )
 
 
 def _stepping(job: Job) -> Speed:
@@ -94,8 +101,8 @@ def _stepping(job: Job) -> Speed:
 
     from duologue.envs import DialogueVectorEnv
 
-    env, random = DialogueVectorEnv(job.domain), np.random.default_rng(0)
-    env.reset(seed=0)
+    env, random = DialogueVectorEnv(job.domain), np.random.default_rng(job.seed)
+    env.reset(seed=job.seed)
     parts = np.cumsum(env.single_action_space.nvec)[:-1]  # type: ignore[attr-defined]
     seconds, turns, passed = 0.0, 0, list[bool]()
     while seconds < job.seconds or not passed:
@@ -111,7 +118,7 @@ def _stepping(job: Job) -> Speed:
 
 
 def _training(job: Job, method: str = "ppo", text: bool = False, **settings: Any) -> Speed:
-    seconds = 1 if job.quick else 20
+    seconds = 1 if job.quick else 10
     run = duologue.train(
         method,
         job.domain,
@@ -119,6 +126,7 @@ def _training(job: Job, method: str = "ppo", text: bool = False, **settings: Any
         text=text,
         seconds=seconds,
         settings=settings,
+        seed=job.seed,
         threads=2,
         device=job.device,
     )
@@ -151,40 +159,29 @@ def _playing_tus(job: Job) -> Speed:
     return _simulating(job, user=job.path("tus"))
 
 
+_TURNS, _WORDS, _STORED = limits.TURNS, limits.TURNS_IN_WORDS, limits.STORED_TURNS
+_TRAINING = limits.TRAINING_TURNS
 WORKLOADS = {
-    "rule": Workload("rule with agenda, one thread", _simulating),
-    "threads": Workload("the same on two threads", partial(_simulating, threads=2)),
-    "noise": Workload("one thread, noise 0.3", partial(_simulating, noise=0.3)),
-    "table": Workload("one thread, a large random table", _searching_a_large_table),
-    "python": Workload("a system in plain Python", partial(_simulating, system=Clerk)),
-    "text": Workload("rule with agenda in words, one thread", partial(_simulating, text=True)),
-    "generate": Workload("generating dialogues in words, one thread", _generating, "dialogues/s"),
-    "vector-env": Workload("the Gymnasium vector environment, random moves", _stepping),
-    "save": Workload("playing and saving dialogues", _saving),
-    "judge": Workload("reading and judging them", _judging),
-    "ppo": Workload("PPO with updates, two threads", _training),
-    "policy": Workload("playing its policy, two threads", _playing_a_policy),
-    "ppo-text": Workload("PPO in words with updates, two threads", partial(_training, text=True)),
-    "madpl": Workload("both sides with updates, two threads", _training_both),
-    "tus": Workload("rule with a briefly trained TUS, one thread", _playing_tus),
+    "rule": Workload("rule with agenda, one thread", _simulating, _TURNS),
+    "threads": Workload("the same on two threads", partial(_simulating, threads=2), 1.8 * _TURNS),
+    "noise": Workload("one thread, noise 0.3", partial(_simulating, noise=0.3), _TURNS),
+    "table": Workload("one thread, a large random table", _searching_a_large_table, _TURNS),
+    "services": Workload("one thread, 50 random services", _playing_many_services, _TURNS),
+    "python": Workload("a system in plain Python", partial(_simulating, system=Clerk), 20_000),
+    "text": Workload("in words, one thread", partial(_simulating, text=True), _WORDS),
+    "generate": Workload(
+        "generating in words, one thread", _generating, limits.GENERATED_DIALOGUES, "dialogues/s"
+    ),
+    "vector-env": Workload("the Gymnasium vector environment", _stepping, _TURNS / 2),
+    "save": Workload("playing and saving dialogues", _saving, _STORED),
+    "judge": Workload("reading and judging them", _judging, _STORED),
+    "ppo": Workload("PPO with updates, two threads", _training, _TRAINING),
+    "policy": Workload("playing its policy, two threads", _playing_a_policy, 4 * _TRAINING),
+    "ppo-text": Workload(
+        "PPO in words with updates, two threads",
+        partial(_training, text=True),
+        1 / (1 / _WORDS + 1 / _TRAINING),
+    ),
+    "madpl": Workload("both sides with updates, two threads", _training_both, _TRAINING / 2),
+    "tus": Workload("rule with a briefly trained TUS, one thread", _playing_tus, 10_000),
 }
-
-
-def _peak_megabytes() -> float | None:
-    """Linux's `ru_maxrss` starts from the parent's size, so there the peak is read from /proc."""
-    status = Path("/proc/self/status")
-    if status.exists() and (peak := re.search(r"VmHWM:\s*(\d+) kB", status.read_text())):
-        return int(peak[1]) * 1024 / 1e6
-    if sys.platform == "darwin":
-        import resource
-
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    return None
-
-
-if __name__ == "__main__":
-    try:
-        rate, success = WORKLOADS[sys.argv[1]].run(Job(*json.loads(sys.argv[2])))
-    except duologue.InputError as error:
-        sys.exit(str(error))
-    print(json.dumps({"value": rate, "success": success, "peak_megabytes": _peak_megabytes()}))

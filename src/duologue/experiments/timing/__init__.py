@@ -1,0 +1,1 @@
+"""What `bench` times, on which inputs, and against which limits."""
