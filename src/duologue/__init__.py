@@ -6,6 +6,8 @@ Each command has a function of the same name here. They load on first use, so im
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from duologue.memory import collecting_seldom
+
 if TYPE_CHECKING:
     from duologue.agents.hosting import chat as chat
     from duologue.agents.plain import SystemTurn as SystemTurn
@@ -84,7 +86,8 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'duologue' has no attribute {name!r}")
-    return getattr(import_module(f"duologue.{_HOMES[name]}"), name)
+    with collecting_seldom():  # saves a tenth of a command's start
+        return getattr(import_module(f"duologue.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

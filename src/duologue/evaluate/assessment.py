@@ -27,6 +27,7 @@ from duologue.files import PathLike
 from duologue.language.channel import Channel
 from duologue.language.protocols import Writer
 from duologue.language.slot_errors import SlotCheck
+from duologue.memory import collecting_seldom
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +62,7 @@ class Assessment:
     """Of the writer alone, given the people's own acts."""
 
 
+@collecting_seldom()
 def assess(
     domain: PathLike | Domain,
     users: AgentSpec | Iterable[AgentSpec] = ("agenda",),
