@@ -17,7 +17,7 @@ from duologue.domain.load import load_domain
 from duologue.domain.schema import Domain
 from duologue.engine.catalog import Catalog
 from duologue.errors import InputError, choices
-from duologue.files import PathLike, atomic_folder, check_free_folder, free_outputs
+from duologue.files import PathLike, atomic_folder, check_free_folder, free_outputs, recover
 from duologue.memory import collecting_seldom
 
 Render = Callable[[Dialogue], bytes]
@@ -114,7 +114,9 @@ class Destination:
             return
         with ExitStack() as stack:
             if len(paths) > 1:  # splits of two runs must never lie together
-                scratch = stack.enter_context(atomic_folder(Path(self.files[0]).parent))
+                folder = Path(self.files[0]).parent
+                recover(folder.resolve().parent)  # a killed run may have begun before it existed
+                scratch = stack.enter_context(atomic_folder(folder))
                 paths = {name: scratch / path.name for name, path in paths.items()}
             writes = {name: stack.enter_context(line_writer(x)) for name, x in paths.items()}
             yield lambda content, split: writes[split](content)
