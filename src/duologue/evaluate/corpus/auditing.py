@@ -25,6 +25,7 @@ from duologue.evaluate.understanding import understood
 from duologue.files import PathLike, free_outputs
 from duologue.language.abuse import Abuse
 from duologue.language.delexical import PLACEHOLDER
+from duologue.memory import collecting_seldom
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Audit:
     findings: list[Finding]
 
 
+@collecting_seldom()
 def audit(
     file: PathLike,
     domain: PathLike | Domain | None = None,

@@ -34,6 +34,7 @@ from duologue.evaluate.corpus.wording import Richness, bleu, entity_f1, richness
 from duologue.evaluate.intervals import Interval, wilson
 from duologue.files import PathLike, free_outputs
 from duologue.language.delexical import COUNT, PLACEHOLDER, joined, outputs, words
+from duologue.memory import collecting_seldom
 from duologue.workers.cores import thread_count
 
 _BATCH = 512
@@ -71,6 +72,7 @@ class CorpusScore:
         return {name: x for name, x in found.items() if x is not None} | rich
 
 
+@collecting_seldom()
 def score(
     predictions: PathLike | Mapping[str, Any],
     domain: PathLike | Domain,

@@ -77,12 +77,19 @@ def bare_slots(
 ) -> list[SlotProfile]:
     """The slots that the clause speaks of and gives no value: one for each item of a list."""
     service = situation.service
-    if not (items := _items(clause, service)):
-        return []
     filled = {binding.slot.name for binding in bound}
+    for mention in clause.mentions:  # most clauses name no slot but those that they fill
+        meaning = mention.meaning
+        if service.name in meaning.labels:
+            if "wh" in meaning.tags or filled.isdisjoint(meaning.slots[service.name]):
+                break
+        elif clause.keys[mention.start] in service.slots:
+            break
+    else:
+        return []
     chosen: list[str] = []
     lead: Cues = {}  # "where", in "where are you leaving from and going to?"
-    for item in items:
+    for item in _items(clause, service):
         cues = [slots for slots, asks in item if filled.isdisjoint(slots) or asks]
         names = list(dict.fromkeys(x for slots in cues for x in slots if slots[x] >= least))
         while names := [name for name in names if name not in chosen and name not in filled]:

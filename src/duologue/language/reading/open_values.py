@@ -26,10 +26,10 @@ def labelled(clause: Clause, situation: Situation, bound: Sequence[Binding]) -> 
     """What follows "Cuisine:" or "the reference is", where it holds no value that is known."""
     service, filled = situation.service, {binding.slot.name for binding in bound}
     for mention in clause.mentions:
-        slots = mention.meaning.slots.get(service.name)
-        if not slots or not filled.isdisjoint(slots) or (weight := max(slots.values())) < VERB:
+        label = mention.meaning.labels.get(service.name)
+        if not label or not filled.isdisjoint(mention.meaning.slots[service.name]):
             continue
-        slot = service.slots[max(slots, key=slots.__getitem__)]
+        slot, weight = service.slots[label[0]], label[1]
         start, end, colon = _after_label(clause, mention.end)
         if start == end or (weight < NOUN and not colon):
             continue
@@ -76,6 +76,8 @@ def _after_label(clause: Clause, start: int) -> tuple[int, int, bool]:
 def unknown_kind(clause: Clause, situation: Situation, bound: Sequence[Binding]) -> Binding | None:
     """An unknown word before a slot's, as in "martian food", or before the service's own."""
     service, reached = situation.service, 0
+    if not service.open_wishes:
+        return None
     for mention in clause.mentions:
         start = mention.start - 1
         word, reached = clause.keys[start] if start >= reached else "", mention.end
@@ -89,9 +91,7 @@ def unknown_kind(clause: Clause, situation: Situation, bound: Sequence[Binding])
             cued = list(service.slots) if likely else []
             cued = [name for name in cued if "food" in service.slots[name].concepts]
         for slot in map(service.slots.__getitem__, cued):
-            many = len(slot.values) > 12  # a short list is likely to be complete
-            wished = slot.is_input and slot.kind == Kind.CATEGORY and slot.is_open
-            if many and wished and all(binding.slot is not slot for binding in bound):
+            if slot in service.open_wishes and all(binding.slot is not slot for binding in bound):
                 return Binding(start, start + 1, slot, word)
     return None
 

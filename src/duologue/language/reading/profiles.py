@@ -194,6 +194,15 @@ class ServiceProfile:
             if slot.is_detail and slot.is_open and (slot.kind == Kind.TEXT or len(slot.values) > 7)
         ]
         """Those whose lists of values are likely to be incomplete."""
+        self.open_wishes = [
+            slot
+            for slot in self.slots.values()
+            if slot.is_input
+            and slot.is_open
+            and slot.kind == Kind.CATEGORY
+            and len(slot.values) > 12
+        ]
+        """Likewise."""
         self.name_slot = service.name_slot or ""
         self.searches = [task.name for task in service.tasks.values() if not task.transaction]
         self.transactions = [task.name for task in service.tasks.values() if task.transaction]

@@ -54,15 +54,20 @@ class RuleReader:
     def read(
         self, speaker: Role, texts: Sequence[str], contexts: Sequence[Context]
     ) -> list[list[Act]]:
-        """Each step is taken for the whole batch, which keeps its code in the processor's cache."""
-        parses = [self.parse(speaker, text) for text in texts]
+        """Each step is taken for the whole batch, and like texts together.
+
+        That keeps its code and its data in the processor's caches.
+        """
+        order = sorted(range(len(texts)), key=texts.__getitem__)
+        contexts = [contexts[place] for place in order]
+        parses = [self.parse(speaker, texts[place]) for place in order]
         services = list(map(partial(self.services, speaker), parses, contexts))
         for sentence, service in zip(chain(*parses), chain(*services), strict=True):
             for clause in sentence.clauses if service else ():
                 candidates(clause, self.vocabulary.services[service], speaker)  # it keeps them
-        return [
-            self.interpret(speaker, *each) for each in zip(parses, services, contexts, strict=True)
-        ]
+        readings = map(partial(self.interpret, speaker), parses, services, contexts)
+        by_place = dict(zip(order, readings, strict=True))
+        return [by_place[place] for place in range(len(texts))]
 
     def parse(self, speaker: Role, text: str) -> list[Sentence]:
         return [
@@ -85,10 +90,8 @@ class RuleReader:
     def interpret(
         self, speaker: Role, parsed: list[Sentence], services: list[str], context: Context
     ) -> list[Act]:
-        taught = (
-            self._taught.get(_words(parsed), ()) if self._taught and speaker == "system" else ()
-        )
-        if taught and (known := meant(taught, services)):
+        is_taught = self._taught and speaker == "system"
+        if is_taught and (known := meant(self._taught.get(_words(parsed), ()), services)):
             return known
         about: dict[str, list[Clause]] = {}
         tags: set[str] = set()

@@ -66,7 +66,7 @@ class SystemTurn:
             self._put_to_user(clause, bound, many)
         else:
             self._state(clause, bound, tentative=asks or self._refused)
-        if named and clause.says(_BESIDES):
+        if named and (earlier or "offering" in tags) and clause.says(_BESIDES):
             self._recommended = self._recommended or earlier
         elif named and "offering" in tags:
             self._recommended = situation.subject
@@ -205,11 +205,9 @@ class SystemTurn:
             echoed = {x: situation.act(Intent.CONFIRM, x.slot, x.value) for x in self._echoes}
             acts = [echoed.get(act, act) for act in acts]
         if self._recommended not in ("", situation.subject):
-            acts, situation.subject = (
-                ending_with(self._recommended, acts, situation),
-                self._recommended,
-            )
-        if self.service.needs_name and not self._named:
+            situation.subject = self._recommended
+            acts = ending_with(self._recommended, acts, situation)
+        if Intent.INFORM in intents and len(self._clauses) > 1 and not self._named:
             acts = _with_choices(acts, situation)
         if self._refused:
             detailed = {act.intent for act in acts if act.slot and act.intent in _REFUSALS}
@@ -221,6 +219,8 @@ class SystemTurn:
 def _with_choices(acts: list[Act], situation: Situation) -> list[Act]:
     """Several values of one wish, on lines of their own and of no entity, are there to choose."""
     stated = [act.slot for act in dict.fromkeys(acts) if act.intent == Intent.INFORM]
+    if len(set(stated)) == len(stated) or not situation.service.needs_name:
+        return acts
     slots = situation.service.slots
     listed = {x for x in stated if slots[x].column and slots[x].is_input and stated.count(x) > 1}
     return [

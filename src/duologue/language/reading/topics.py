@@ -82,6 +82,8 @@ def choose(speaker: Role, sentences: Sequence[Mapping[str, float]], context: Con
             spoken = (act.service for _, acts, _ in reversed(context.history) for act in acts)
             current = next((service for service in spoken if service in tied), tied[0])
         chosen.append(current)
+    if not chosen or chosen[0]:
+        return chosen
     first = next(filter(None, chosen), "")
     return [service or first for service in chosen]
 

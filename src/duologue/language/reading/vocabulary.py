@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from functools import cached_property
+from operator import itemgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -47,6 +48,8 @@ class Meaning(Struct, gc=False):
     """The yes-or-no slot that it names."""
     sure: dict[str, tuple[SlotProfile, str]] = {}
     """The slot and the value, where the phrase can be nothing else."""
+    labels: dict[str, tuple[str, float]] = {}
+    """The slot that it points at most, where that is enough to name one."""
     pointers: dict[str, float] = {}
     """How far its slots point at their service."""
 
@@ -102,6 +105,8 @@ class Vocabulary:
                 cue = self._cue(phrase)
                 slots = cue.slots.setdefault(name, {})
                 slots[slot.name] = max(weight, slots.get(slot.name, 0))
+                if (surest := max(slots.items(), key=itemgetter(1)))[1] >= VERB:
+                    cue.labels[name] = surest
                 cue.pointers[name] = 1.3 * max(slots.values()) ** 2
                 cue.is_output |= slot.is_output and weight == NOUN and "phone" not in slot.concepts
                 if slot.kind == Kind.YESNO and weight == NOUN:

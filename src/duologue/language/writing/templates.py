@@ -93,8 +93,8 @@ class TemplateWriter:
 
     def _chosen(self, service: str, acts: Sequence[Act], context: Context) -> str:
         """Of several entities on offer, the one that the user goes on with, as no "it" would do."""
-        heard = context.last("system")[: self._domain.acts_per_turn]
-        names = [x.value for x in heard if x.intent == Intent.OFFER and x.service == service]
+        heard, offer = context.last("system")[: self._domain.acts_per_turn], Intent.OFFER
+        names = [x.value for x in heard if x.intent == offer and x.service == service]
         if len(names) < 2 or len(set(names)) < 2:
             return ""
         slots = self._services[service].slots
