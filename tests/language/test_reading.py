@@ -6,7 +6,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from functools import cache
-from itertools import cycle
+from itertools import count, cycle
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -153,6 +153,26 @@ def test_any_text_gives_acts_of_the_domain(texts):
         context.note(speaker, acts, text)
         assert len([codec.encode_act(act) for act in acts]) == len(acts)
         assert Act("unclear") not in acts or len(acts) == 1
+
+
+def calls_to_read(text: str) -> int:
+    """A measure of work that no busy machine can change."""
+    calls, reader, outer = count(), reader_of("trips"), sys.getprofile()
+    sys.setprofile(lambda *_: next(calls))
+    try:
+        for speaker in ("user", "system"):
+            reader.read(speaker, [text], [Context()])
+    finally:
+        sys.setprofile(outer)
+    return next(calls)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_work_grows_no_faster_than_the_text(seed):
+    random = Random(seed)
+    unit = " ".join(random.choices(PIECES, k=random.randint(1, 5))) + " "
+    short = unit * (1200 // len(unit))
+    assert calls_to_read(short * 3) < 4 * calls_to_read(short), unit
 
 
 def test_the_end_of_a_very_long_reply_is_read():

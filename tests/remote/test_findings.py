@@ -141,3 +141,20 @@ def test_an_answer_that_the_reader_missed_is_not_called_the_bots_fault():
     goal = duologue.Goal((duologue.GoalTask("cafe", "find", requests=("phone",)),))
     write_dialogues("a.jsonl", [Dialogue(format=1, id="0", goal=goal, turns=[turn])])
     assert duologue.judge("a.jsonl", "cafes").bot.findings[0].name == "unread_answer"
+
+
+def test_a_wish_that_the_bot_never_takes_up_is_no_mere_loop():
+    offer, wish = (
+        Act("offer", "cafe", "name", "The Brass Bean"),
+        Act("inform", "cafe", "area", "harbour"),
+    )
+    turns = [
+        Turn(Utterance([Act("want", "cafe", task="find")]), Utterance(heard=[offer], text="It"))
+    ]
+    turns += [Turn(Utterance([wish]), Utterance(heard=[Act("reqmore")], text="More?"))] * 4
+    goal = duologue.Goal((duologue.GoalTask("cafe", "find", {"area": "harbour"}),))
+    write_dialogues(
+        "a.jsonl", [Dialogue(format=1, id="0", goal=goal, turns=turns, ending="lost_patience")]
+    )
+    (finding,) = duologue.judge("a.jsonl", "cafes").bot.findings
+    assert (finding.name, finding.slots) == ("ignored_constraint", {"cafe.area": 1})

@@ -12,6 +12,7 @@ from duologue.agents.remote.conversation import (
     Tools,
     read_buttons,
     read_effects,
+    whole,
 )
 from duologue.agents.remote.secrets import Secrets
 from duologue.errors import InputError
@@ -52,7 +53,7 @@ class _Conversation:
             raise BotError(bot.secrets.hide(describe_error(bot.cls, error))[:1000]) from None
         new = None if every is None else every[self._reported :]
         self._reported = len(every or ())
-        return Reply(bot.secrets.hide(said), read_buttons(buttons), new, seconds)
+        return Reply(whole(bot.secrets.hide(said)), read_buttons(buttons), new, seconds)
 
     def close(self) -> None:
         if self._runner:

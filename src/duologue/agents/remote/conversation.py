@@ -64,6 +64,15 @@ class Reply:
             raise BotError(f"a reply has {size:,} characters; the limit is {MAX_CHARACTERS:,}")
 
 
+def whole(text: str) -> str:
+    """Without the half of an emoji that a cut in JSON can leave, which no file could hold.
+
+    >>> whole("Bye \\ud83d")
+    'Bye ?'
+    """
+    return text.encode(errors="replace").decode()
+
+
 class Tools(Protocol):
     """A domain's tables and back end, as a `SystemTurn` has them."""
 
@@ -128,7 +137,7 @@ def read_buttons(found: Sequence[Any]) -> list[Button]:
         titles = [fields[key] for key in ("title", "label", "text") if fields.get(key) is not None]
         if titles:
             payload = fields.get("payload") or fields.get("value") or titles[0]
-            buttons.append(Button(str(titles[0]), str(payload)))
+            buttons.append(Button(whole(str(titles[0])), whole(str(payload))))
     return buttons
 
 

@@ -128,6 +128,6 @@ def _as_json(arguments: Any) -> str:
     """Some servers refuse a history that holds their own model's broken arguments."""
     try:
         given = msgspec.json.decode(arguments) if isinstance(arguments, str) else arguments
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, RecursionError):
         given = {}
     return msgspec.json.encode(given if isinstance(given, dict) else {}).decode()

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from duologue.agents.remote.conversation import Tools
+from duologue.agents.remote.conversation import Tools, whole
 from duologue.domain.dialogues import Call
 from duologue.domain.schema import Domain, Kind, Match, Service, Slot, Task
 from duologue.domain.values import is_dontcare, yes_or_no
@@ -123,7 +123,9 @@ def _read(arguments: Any) -> dict[str, str]:
         given = None
     if not isinstance(given, dict):
         raise InputError("the arguments must be one JSON object")
-    return {name: str(value) for name, value in given.items() if value not in (None, "")}
+    return {
+        whole(name): whole(str(value)) for name, value in given.items() if value not in (None, "")
+    }
 
 
 def _run(tools: Tools, function: _Function, given: dict[str, str]) -> dict[str, Any]:

@@ -16,12 +16,13 @@ from weakref import WeakSet
 
 import httpx
 
-from duologue.agents.remote.conversation import BotError, NoAnswerError, too_slow
+from duologue.agents.remote.conversation import BotError, NoAnswerError, too_slow, whole
 from duologue.agents.remote.settings import Settings
 from duologue.domain.values import tidy
 from duologue.errors import UnreachableError
 
 MAX_BYTES = 1 << 20
+MAX_DEPTH = 64
 MAX_WAIT = 120.0
 """Seconds between the tries of one request, in all."""
 _TRIES, _TRIES_WHEN_BUSY = 3, 8
@@ -186,6 +187,18 @@ def asked_wait(headers: httpx.Headers) -> float | None:
 
 def _parsed(text: str) -> Any:
     try:
-        return json.loads(text) if text.lstrip().startswith(("{", "[", '"')) else text
+        body = json.loads(text) if text.lstrip().startswith(("{", "[", '"')) else text
     except (ValueError, RecursionError):
         return text
+    return _sound(body, MAX_DEPTH)
+
+
+def _sound(node: Any, levels: int) -> Any:
+    """With whole texts, and shallow enough for whatever walks it next."""
+    if levels < 0:
+        raise BotError(f"a reply is nested over the limit of {MAX_DEPTH} levels")
+    if isinstance(node, dict):
+        return {whole(key): _sound(value, levels - 1) for key, value in node.items()}
+    if isinstance(node, list):
+        return [_sound(item, levels - 1) for item in node]
+    return whole(node) if isinstance(node, str) else node

@@ -204,7 +204,7 @@ class SystemTurn:
         if self._echoes and not (self._named or reports) and (self.service.needs_name or asks):
             echoed = {x: situation.act(Intent.CONFIRM, x.slot, x.value) for x in self._echoes}
             acts = [echoed.get(act, act) for act in acts]
-        if self._recommended not in ("", situation.subject):
+        if self._recommended and sum(act.intent == Intent.OFFER for act in acts) > 1:
             situation.subject = self._recommended
             acts = ending_with(self._recommended, acts, situation)
         if Intent.INFORM in intents and len(self._clauses) > 1 and not self._named:
