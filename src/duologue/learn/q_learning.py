@@ -69,6 +69,8 @@ class HillClimber(QTrainee):
         networks.q = deepcopy(networks.policy)
         super().__init__(name, networks, tuning, setup)
         self.mean_policy = deepcopy(networks.policy)
+        self._compared: dict[int, list[tuple[Tensor, ...]]] = {}
+        """By a decision's id, what the playing and the mean policy choose. It lasts for a step."""
 
     def warmed(self) -> None:
         super().warmed()
@@ -77,6 +79,7 @@ class HillClimber(QTrainee):
 
     def begin_step(self, left: float) -> None:
         super().begin_step(left)
+        self._compared.clear()
         with torch.no_grad():
             pairs = zip(
                 self.mean_policy.parameters(), self.networks.policy.parameters(), strict=True
@@ -88,9 +91,10 @@ class HillClimber(QTrainee):
         policy, value = self.networks(decision.view, decision.insights)
         q, _ = self.networks.get_submodule("q")(decision.view)
         with torch.no_grad():
-            played, _ = self.actor.policy(decision.view)
-            mean, _ = self.mean_policy(decision.view)
-            targets = list(map(climb, q.factors, played.factors, mean.factors))
+            if (key := id(decision)) not in self._compared:
+                both = self.actor.policy, self.mean_policy
+                self._compared[key] = [each(decision.view)[0].factors for each in both]
+            targets = list(map(climb, q.factors, *self._compared[key]))
         return q, value, _SCALE * (policy.cross_entropy(targets) + self.tie(decision, policy))
 
     def kept(self) -> dict[str, nn.Module]:

@@ -27,6 +27,6 @@ class MLP(TokenPolicy):
         codes = self.encode(flags).relu_()
         pooled = codes.new_zeros(len(hint), codes.shape[1]).index_add_(0, owners, codes).log1p()
         summary = (self.summarise(pooled) + hint).relu_()
-        hidden = (codes + self.broadcast(summary).index_select(0, owners)).relu_()
+        hidden = self.broadcast(summary).index_select(0, owners).add_(codes).relu_()
         logits = torch.addmm(self.head.bias[:, None], self.head.weight, hidden.T)
         return logits + barred * IMPOSSIBLE, summary

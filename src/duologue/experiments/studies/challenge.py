@@ -30,7 +30,7 @@ _PUBLISHED = {
 _SIZES, _QUICK_SIZES = (4000, 600, 2400), (12, 12, 12)
 _FULL: dict[str, dict[str, float]] = {
     "memn2n": {"batch": 32, "weight_decay": 0.3},
-    "mmn": {"epochs": 10},
+    "mmn": {"epochs": 10, "weight_decay": 0.3},
 }
 _QUICK = {"embedding": 8, "epochs": 0.1}
 
