@@ -105,11 +105,11 @@ def _fit(inputs: _Standardised, labels: Floats) -> Floats:
     for _ in range(_NEWTON_STEPS):
         chances = (1 + np.tanh(inputs.scores(weights) / 2)) / 2
         direction = left = inputs.gradient(chances - labels, weights)
-        size = left @ left
+        size = float(left @ left)
         enough = max(size * 1e-3, 1e-12)
         while size > enough:
             bent = inputs.gradient(chances * (1 - chances) * inputs.scores(direction), direction)
             step = size / (direction @ bent)
             weights, left = weights - step * direction, left - step * bent
-            direction, size = left + left @ left / size * direction, left @ left
+            direction, size = left + left @ left / size * direction, float(left @ left)
     return weights

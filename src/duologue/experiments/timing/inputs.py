@@ -3,7 +3,7 @@
 import csv
 import json
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import duologue
 
@@ -23,7 +23,7 @@ class Size(NamedTuple):
     dialogues: int
 
 
-SIZES = {"small": Size(3, 100, 100), "large": Size(50, 200, 2000)}
+SIZES = {"small": Size(3, 100, 100), "large": Size(50, 200, 1000)}
 
 
 class Inputs(NamedTuple):
@@ -95,5 +95,5 @@ def _experiments(inputs: Inputs) -> dict[str, str]:
         "crossplay": {"dialogues": dialogues},
         "rows": [{"name": "ppo", "user": "agenda", "system": "ppo"}],
     }
-    files = {"grid.yaml": grid, "recipe.yaml": recipe}
+    files: dict[str, dict[str, Any]] = {"grid.yaml": grid, "recipe.yaml": recipe}
     return {name: json.dumps(keys | {"seeds": 1}) for name, keys in files.items()}
