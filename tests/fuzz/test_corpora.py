@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import lzma
+import re
 import tarfile
 import zipfile
 from functools import cache
@@ -80,6 +81,16 @@ def test_a_damaged_export(fuzz, tmp_path, format):
     paths = (x for x in Download(out).files if x.path.suffix == ".json")
     files = {str(x.path.relative_to(out)): json.loads(x.read()) for x in paths}
     fuzz(15)(lambda damage: imported(damage, format, files))
+
+
+@pytest.mark.parametrize("key", ["domain", "task", "service"])
+def test_an_export_that_names_what_its_ontology_lacks(tmp_path, key):
+    duologue.generate("cafes", out := tmp_path / "export", 3, format="unified", threads=1)
+    for file in Download(out).files:
+        text = re.sub(rf'"{key}": ?"\w+"', f'"{key}": "other"', file.read().decode())
+        (tmp_path / file.path.name).write_text(text, encoding="utf-8")
+    with pytest.raises(duologue.InputError, match=r"does not fit ontology\.json"):
+        import_corpus("unified", tmp_path, tmp_path / "domain")
 
 
 def test_a_damaged_archive(fuzz):

@@ -70,7 +70,8 @@ def read_corpus(
 def _check_names(turns: list[Turn], goal: Goal | None, services: Mapping[str, Outline]) -> None:
     tasks = goal.tasks if goal else ()
     acts = [act for turn in turns for act in (*turn.user.acts, *turn.system.acts)]
-    named = [(x.service, x.task) for x in (*tasks, *(c for turn in turns for c in turn.calls))]
+    named = [(task.service, task.task) for task in tasks]
+    named += [(call.service, call.task) for turn in turns for call in turn.calls]
     for service, task in named + [(act.service, act.task) for act in acts if act.task]:
         if service not in services or task not in services[service].tasks:
             raise LookupError(f"there is no task {service}.{task}")
