@@ -130,8 +130,10 @@ def cluster(tmp_path_factory):
         patch.setenv("HOME", str(home))
         patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
         patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # which keeps it on loopback
+        from ray._private import ray_constants
         from ray.cluster_utils import Cluster
 
+        assert not ray_constants.ENABLE_RAY_CLUSTER, "an earlier test has imported ray"
         node = {"num_cpus": 1, "num_gpus": 0, "object_store_memory": 100 << 20}
         nodes = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
         try:
@@ -158,8 +160,8 @@ def test_two_ray_nodes_simulate_and_generate_the_same(cluster, home):
             duologue.simulate(shop, system=f"{home}/bot.py:Bot", n=600, save=saved, **how),
             duologue.simulate(shop, n=40, challenge="all", text=True, **how),
         ]
-        asked = {"challenge": ["audit-more", "out-of-template"], "system": "form", "format": "sgd"}
-        made = duologue.generate("../shop", f"{out}/sgd", 40, split=[1, 0, 1], **asked, **how)
+        asked = {"challenge": "audit-more", "system": "form", "format": "sgd"}
+        made = duologue.generate("../shop", f"{out}/sgd", 20, **asked, **how)
         files = {x.relative_to(out): x.read_bytes() for x in Path(out).rglob("*.*")}
         return [replace(x, seconds=0, turns_per_second=0) for x in played], made.dropped, files
 

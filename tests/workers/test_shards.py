@@ -8,6 +8,7 @@ import duologue
 from duologue import InputError
 from duologue.evaluate.sharding import SHARES
 from duologue.workers.desk import Desk
+from duologue.workers.local import Processes
 from duologue.workers.needs import corpus_files, domain_files, named_files
 from duologue.workers.parcels import Parcel
 
@@ -119,6 +120,15 @@ def test_what_cannot_go_to_a_cluster_is_refused(options, cause):
     with pytest.raises(InputError, match=cause):
         duologue.simulate(**{"domain": "cafes", "ray": "nowhere", "save": "a.jsonl"} | options)
     assert not [*Path().glob("a.*")]
+
+
+@pytest.mark.parametrize("fault", ["import os; os._exit(3)", "print('Welcome!', flush=True)"])
+def test_a_worker_that_cannot_start_or_be_understood_gives_an_error(fault, monkeypatch, tmp_path):
+    Path("sitecustomize.py").write_text(fault)
+    monkeypatch.syspath_prepend(tmp_path)
+    with Processes(1) as pool, pytest.raises(InputError, match="and no answer"):
+        pool.outcome(pool.submit(Parcel("no:Job", bytes(10**6), origin="/")))
+    assert not workers()
 
 
 def test_a_worker_with_another_version_refuses_its_job():

@@ -20,10 +20,13 @@ class Cluster(Pool):
 
     def __init__(self, address: str, device: str) -> None:
         super().__init__()
+        host, _, port = address.removeprefix("ray://").rpartition(":")
+        if address != "auto" and not (host and port.isdecimal()):
+            raise InputError(f"--ray takes a cluster's HOST:PORT, or auto, not {address!r}")
         self._ray = ray = import_extra("ray", "ray")
         self._is_borrowed = ray.is_initialized()  # the caller's connection is the caller's to close
         if not self._is_borrowed:
-            _connect(ray, address)
+            _connect(ray, address, host, port)
         gpus = _GPU_SHARE if device.startswith("cuda") else 0
         # With a GPU, Ray would otherwise start a new process for every task.
         self._task = ray.remote(num_cpus=1, num_gpus=gpus, max_retries=RETRIES, max_calls=0)(_do)
@@ -40,12 +43,13 @@ class Cluster(Pool):
             self._sent = parcel, self._ray.put(parcel)
         task = self._task.remote([self._sent[1]], shard)  # in a list, it is fetched only on demand
         future = Future[Reply]()
-        self._running[future] = task
+        if shard is None:  # a shard soon ends, and an interrupted import would spoil its worker
+            self._running[future] = task
         task.future().add_done_callback(lambda done: self._settle(future, done))
         return future
 
     def _settle(self, future: Future[Reply], done: Future[Reply]) -> None:
-        del self._running[future]
+        self._running.pop(future, None)
         if not future.set_running_or_notify_cancel():
             return
         if error := done.exception():
@@ -61,10 +65,7 @@ class Cluster(Pool):
             self._ray.shutdown()
 
 
-def _connect(ray: Any, address: str) -> None:
-    host, _, port = address.removeprefix("ray://").rpartition(":")
-    if address != "auto" and not (host and port.isdecimal()):
-        raise InputError(f"--ray takes a cluster's HOST:PORT, or auto, not {address!r}")
+def _connect(ray: Any, address: str, host: str, port: str) -> None:
     try:
         if address != "auto":  # Ray itself would keep trying for minutes
             socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()

@@ -84,7 +84,10 @@ class _Worker:
                 return msgspec.msgpack.decode(reply, type=Reply)
             if (status := self.join()) >= 0:  # only a kill is bad luck
                 break
-        return Reply(error=f"a worker ended with status {status}; the same command resumes")
+        remedy = "mend any error above, and the same command resumes"
+        if status < 0:
+            remedy = "if memory is short, lower --threads; the same command resumes"
+        return Reply(error=f"a worker ended with status {status} and no answer; {remedy}")
 
     def dismiss(self) -> None:
         with self._lock:
