@@ -11,6 +11,8 @@ _SHORT = {
     "avg": "average",
     "dept": "department",
     "desc": "description",
+    "dist": "distance",
+    "ext": "extension",
     "incl": "included",
     "max": "maximum",
     "qty": "quantity",

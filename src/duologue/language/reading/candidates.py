@@ -137,7 +137,8 @@ def _prior(
     if mention.literal and mention.literal.kind == "number":
         sure = (slot.is_name and len(value) > 2) or mention.literal.unit
         return ENOUGH + 0.1 if sure else 1.0 if len(value) > 3 else 0.5
-    if speaker == "user" and "type" in slot.concepts and before in ("the", "this", "that"):
+    known = before in ("the", "this", "that") and clause.key(mention.start - 2) != "make"
+    if speaker == "user" and "type" in slot.concepts and known:
         return -1.0 if meaning.services else 1.0  # "the museum" is one that is known already
     if meaning.services.get(service) == NOUN:
         generic = speaker == "system" or "transact" in clause.tags or before in _DEFINITE

@@ -15,7 +15,6 @@ _VAGUELY_DONE = any_of("done complete all sorted scheduled success you is are ha
 """Cues that begin so report a transaction only where one is due."""
 _UNLESS = any_of("if once when before after until sure would")
 _PROMPTING = any_of("enter select choose pick specify provide type input")
-_REQUIRED = any_of("required")
 _FOUND = any_of("found matched matching")
 _SURELY_A_VALUE = 3.5
 
@@ -24,11 +23,20 @@ def asks(clause: Clause, bound: Sequence[Binding], named: bool) -> bool:
     """A line that only names a slot asks too, as in a list of what is needed."""
     if clause.question or (not named and ("ask" in clause.tags or prompts(clause))):
         return True
-    if not bound and "not" not in clause.tags and clause.says(_REQUIRED):
+    if not bound and not clause.has("not", "transact") and _demands(clause):
         return True
     if bound or clause.end - clause.start > 6 or clause.tags - {"comma", "and", "or"}:
         return False
     return clause.is_familiar and any(each.meaning.slots for each in clause.mentions)
+
+
+def _demands(clause: Clause) -> bool:
+    return clause.key(clause.start) == "please" or "required" in clause.words
+
+
+def is_conversion(clause: Clause, binding: Binding) -> bool:
+    """Whether it gives an amount again in other units, as in "8 kg (about 17 lbs)"."""
+    return binding.slot.numeric and "(" in clause.text(max(binding.start - 2, 0), binding.start)
 
 
 def prompts(clause: Clause) -> bool:

@@ -57,7 +57,7 @@ class SlotProfile:
         self.bounded = slot.match != Match.EQUAL
         self.values = (*(self.column.values if self.column else ()), *slot.values)
         self.header = as_noun(spelt_out(slot.name), slot.kind)
-        self.is_compound = sum(word not in PLAIN for word in name_words(self.header)) > 1
+        self.is_compound = len(set(name_words(self.header)) - (PLAIN - {"free"})) > 1
         self.concepts = self._find_concepts()
         self.by_key: dict[str, str] = {}
         """Its values by their letters and digits. The vocabulary fills it in."""

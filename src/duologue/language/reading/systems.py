@@ -22,6 +22,7 @@ from duologue.language.reading.situation import Situation
 from duologue.language.reading.strangers import with_strangers
 
 _COURTESIES = ("thank", "welcome", "bye")
+_IN_PASSING = DENYING | {*_COURTESIES, "greet", "nicety", "more", "repeat", "fault"}
 _PRONOUNS = any_of("it its they their them this that")
 _BESIDES = any_of("also other others otherwise alternatively")
 _REFUSALS = (Intent.NOOFFER, Intent.FAILED)
@@ -164,6 +165,8 @@ class SystemTurn:
         wished = situation.wishes.get(slot.name) == value
         if wished and slot.bounded and (listed or moods.is_limit(clause, binding)):
             return  # the user's own limit is no fact
+        if listed and moods.is_conversion(clause, binding):
+            return
         if slot.money and slot.column and not (value := price_of_one(clause, binding, situation)):
             return
         self._say(Intent.INFORM, slot.name, as_in_table(slot, value, situation))
@@ -185,16 +188,29 @@ class SystemTurn:
         for slot in slots:
             self._say(Intent.REQUEST, slot.name)
 
+    def _implied(self) -> list[Act]:
+        """What words that say nothing outright must mean, after what the user has just said."""
+        situation, clauses = self.situation, self._clauses
+        if situation.is_searching and (self._answer == "no" or any(map(is_bad_news, clauses))):
+            return [situation.act(Intent.NOOFFER)]
+        wishes = [
+            slot.name
+            for clause in clauses
+            if not clause.question and clause.tags.isdisjoint(_IN_PASSING)
+            for slot in bare_slots(clause, situation, (), NOUN)
+            if slot.is_input and not slot.is_name and slot.name not in situation.wishes
+        ]
+        if len(wishes) != 1:  # several are only what it can do
+            wishes = situation.missing_details if any(map(moods.is_pointed, clauses)) else []
+        return [situation.act(Intent.REQUEST, slot) for slot in wishes]
+
     def acts(self) -> list[Act]:
         situation, acts = self.situation, self._acts
         for name in situation.asked if self._answer else ():
             if self.service.slots[name].kind == Kind.YESNO and all(x.slot != name for x in acts):
                 self._say(Intent.INFORM, name, self._answer)
-        if not acts and situation.is_searching:
-            refuses = self._answer == "no" or any(map(is_bad_news, self._clauses))
-            return [situation.act(Intent.NOOFFER)] if refuses else []
-        if not acts and any(map(moods.is_pointed, self._clauses)):
-            return [situation.act(Intent.REQUEST, slot) for slot in situation.missing_details]
+        if not acts:
+            return self._implied()
         if len(acts) < 2 and not self._echoes:
             return acts
         intents = {act.intent for act in acts}
