@@ -1,14 +1,17 @@
 """What can be named on the command line."""
 
+import ast
 from dataclasses import asdict, dataclass
-from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
 
 from duologue.agents.registry import AGENTS
 from duologue.agents.users.agenda import PERSONAS, Persona
 from duologue.corpora import FORMATS
 from duologue.domain.load import builtin_domains
 from duologue.evaluate.protocols import PROTOCOLS
-from duologue.experiments.reproduction import all_recipes
+from duologue.experiments.recipe import builtin_recipes
+from duologue.experiments.study import builtin_studies
 from duologue.learn.registry import METHODS
 from duologue.plugins import Group, plugins
 
@@ -48,7 +51,7 @@ def list_names() -> Names:
         | {name: _summary(target) for name, target in PROTOCOLS.items()},
         formats={name: _CORPORA.get(name) or _summary(each) for name, each in FORMATS.items()}
         | _added("importers"),
-        recipes=all_recipes(),
+        recipes=dict(sorted((builtin_recipes() | builtin_studies()).items())),
     )
 
 
@@ -62,5 +65,7 @@ def _traits(persona: Persona) -> str:
 
 
 def _summary(target: str) -> str:
-    """The first line of the module that `module:name` lives in."""
-    return (import_module(target.partition(":")[0]).__doc__ or "").partition("\n")[0]
+    """The first line of the module that `module:name` lives in, which is slow to import."""
+    spec = find_spec(target.partition(":")[0])
+    assert spec and spec.origin
+    return (ast.get_docstring(ast.parse(Path(spec.origin).read_bytes())) or "").partition("\n")[0]
