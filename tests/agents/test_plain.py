@@ -1,12 +1,24 @@
+import gc
 import re
 import sys
+import weakref
 from itertools import repeat
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import duologue
 from duologue import Act, Goal, GoalTask, InputError
+from duologue.agents.end_to_end.player import EndToEndPlayer, Reply
+from duologue.agents.end_to_end.situation import Desk
+from duologue.agents.plain import PlainPlayer
+from duologue.agents.registry import Hardware, load_agent
+from duologue.engine.arena import Arena
+from duologue.engine.catalog import Catalog
+from duologue.engine.codec import Codec
+from duologue.engine.conditions import Conditions
+from duologue.language.channel import open_channel
 
 DOCS = Path(__file__).parents[2] / "docs"
 DETAILS = {"people": "2", "day": "monday", "time": "10:00"}
@@ -117,3 +129,20 @@ def test_a_turn_has_its_own_seeded_randomness():
 
     assert draws(0) == draws(0) != draws(1)
     assert len(set(draws(0))) == 15
+
+
+@pytest.mark.parametrize("in_words", [False, True])
+def test_a_served_player_does_not_keep_its_finished_conversations(in_words):
+    catalog = Catalog(domain := duologue.load_domain("cafes"))
+    model = SimpleNamespace(desk=Desk(catalog), replies=lambda asked: [Reply(["hi"])] * len(asked))
+    plain = PlainPlayer(agent(lambda turn: []), domain, is_user=False)
+    system = EndToEndPlayer(model) if in_words else plain
+    channel = open_channel(domain, Hardware(), [system])
+    user = load_agent("user", "agenda", domain, Hardware()).player
+    conditions = Conditions(codec=Codec(catalog), channel=channel)
+    arena = Arena(conditions, user, system, rows=1, capacity=1)
+    arena.play(0, 1)
+    side = weakref.ref(arena.systems)
+    del arena
+    gc.collect()
+    assert side() is None

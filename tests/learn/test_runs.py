@@ -4,10 +4,12 @@ import signal
 from pathlib import Path
 
 import pytest
+from numba.core import event
 
 import duologue
 from duologue import InputError
 from duologue.learn import loop
+from duologue.learn.ppo import PPO
 from duologue.runs.folder import Run
 
 
@@ -134,3 +136,21 @@ def test_a_run_plays_only_the_side_that_it_trained(train, ppo, logged, tmp_path)
         duologue.simulate("trips", user=ppo.out)
     with pytest.raises(InputError, match="tus starts from a run of tus, mlp"):
         train("tus", logged, tmp_path / "tus", init=ppo.out)
+
+
+def test_compiling_is_not_charged_to_the_budget(train, tmp_path, monkeypatch):
+    clock, step = [0.0], PPO.step
+
+    def slow_step(self, done):
+        if not done:
+            with event.trigger_event("numba:compiler_lock"):
+                clock[0] += 100
+        clock[0] += 1
+        return step(self, done)
+
+    monkeypatch.setattr(PPO, "step", slow_step)
+    monkeypatch.setattr(loop, "perf_counter", lambda: clock[0])
+    monkeypatch.setattr(event, "timer", lambda: clock[0])
+    small = {"dialogues": 2, "horizon": 1}
+    run = train("ppo", "cafes", tmp_path / "run", seconds=3, settings=small, evaluate=False)
+    assert (run.seconds, run.turns) == (3, 6)

@@ -156,6 +156,12 @@ def test_several_domains_train_one_user_and_a_warm_start_goes_on(train, users, l
     assert warm < cold / 2
 
 
+def test_a_service_that_is_left_out_of_a_file_must_exist(train, logged, tmp_path):
+    settings = {"real": str(logged / "dialogues" / "train.jsonl"), "without": "hotl"}
+    with pytest.raises(InputError, match="did you mean 'hotel'"):
+        train("mlp", logged, tmp_path / "run", settings=settings)
+
+
 def test_a_domain_without_dialogues_says_what_to_do(train, tmp_path):
     with pytest.raises(InputError, match=r"dialogues/train\.jsonl"):
         train("tus", "cafes", tmp_path / "tus")

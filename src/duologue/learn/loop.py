@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import perf_counter
 
+from numba.core.event import install_timer
+
 from duologue.evaluate.tally import mean_return
 from duologue.learn.learner import Learner, Step
 from duologue.learn.rewards.mixture import Mixture
@@ -35,14 +37,16 @@ def run_steps(
 
     recent, plotted = Step(), spent()
     started, saved = perf_counter() - state.seconds, state.seconds
+    compiling: list[float] = []  # on a new machine it could take the whole budget
     with _catching_interrupt() as interrupted:
         while not state.finished and not interrupted.is_set():
-            step = learner.step(spent())
+            with install_timer("numba:compiler_lock", compiling.append):
+                step = learner.step(spent())
             recent.add(step)
             state.turns += step.turns
             state.dialogues += step.dialogues
             recent.diagnostics |= reward.learn(spent())
-            state.seconds = perf_counter() - started
+            state.seconds = perf_counter() - started - sum(compiling)
             state.finished = spent() >= 1
             if state.finished or spent() - plotted >= 1 / CURVE_POINTS:
                 curve.append(_point(state, recent, reward.take_returns()))

@@ -12,7 +12,7 @@ from duologue.agents.users import counted, neural
 from duologue.agents.users.learned import PREFIX
 from duologue.agents.users.tokens import EXISTS
 from duologue.domain.dialogues import meant
-from duologue.domain.jsonl import read_dialogues
+from duologue.domain.jsonl import hold_dialogues
 from duologue.domain.splits import Lessons, hold_out, services_of
 from duologue.engine.catalog import Catalog
 from duologue.engine.records import Ints
@@ -48,7 +48,7 @@ def _read(
 def _saved(setup: Setup, file: str, without: str) -> list[tuple[Catalog, Lessons]]:
     """Where a person gave only words, what was read in them stands for their acts."""
     left_out = set(setup.left_out(without))
-    dialogues = [each for each in read_dialogues(file) if each.goal]
+    dialogues = [each for each in hold_dialogues(file) if each.goal]
     for turn in (turn for each in dialogues for turn in each.turns):
         for side in (turn.user, turn.system):
             side.acts, side.heard = [*meant(side)], None

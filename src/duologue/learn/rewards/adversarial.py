@@ -9,7 +9,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from duologue.domain.jsonl import read_dialogues
+from duologue.domain.jsonl import hold_dialogues
 from duologue.errors import InputError
 from duologue.learn.learner import Positive, Setup, Weight
 from duologue.learn.rewards.part import SPREAD, Learned, Weighted
@@ -146,7 +146,7 @@ class GDPL(Adversarial):
 def _people(setup: Setup, source: str) -> Episodes:
     """The dialogues in a file, or else those that the domains have to learn from."""
     if source:
-        dialogues = list(read_dialogues(source))
+        dialogues = hold_dialogues(source)
         setup.sources.append(f"{Path(source).name} ({len(dialogues):,} dialogues)")
         people = Episodes.recorded(setup.catalogs[0], dialogues)
     else:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from duologue.agents.settings import split_pairs
+from duologue.domain.text_files import typed_path
 from duologue.errors import InputError, choices
 from duologue.plugins import plugins
 
@@ -36,11 +37,11 @@ def read_spec(text: str) -> Spec:
     head, *pairs = re.split(r"[:,](?=\s*[\w-]+\s*=[^/\\]*$)", text.strip())
     name, _, source = (part.strip() for part in head.partition(":"))
     if target := REWARDS.get(name.lower()):
-        file = Path(source).expanduser() if source and name.lower() != JUDGE else None
+        file = typed_path(source) if source and name.lower() != JUDGE else None
         return Spec(name.lower(), target, str(file or source), split_pairs(pairs), file)
     path, _, function = head.rpartition(":")
     if path.endswith(".py"):
-        file = Path(path).expanduser()
+        file = typed_path(path)
         return Spec(function, "part:Function", f"{file}:{function}", split_pairs(pairs), file)
     if head.endswith(".py"):
         raise InputError(f"name the function in that file too, as {head}:function")

@@ -6,7 +6,7 @@ import numpy as np
 
 from duologue.agents.systems.actions import Repertoire
 from duologue.domain.dialogues import Dialogue, take_as_heard
-from duologue.domain.jsonl import read_dialogues
+from duologue.domain.jsonl import hold_dialogues
 from duologue.domain.verdicts import Outcome
 from duologue.engine.catalog import Catalog
 from duologue.engine.judge import FAIL_REWARD, PASS_REWARD, TURN_REWARD
@@ -20,7 +20,7 @@ from duologue.learn.value.replay import Transitions
 
 def read_saved(catalog: Catalog, file: Path) -> list[Dialogue]:
     """Those that can be judged, with fresh verdicts, and with the user's acts as it was heard."""
-    usable = [each for each in read_dialogues(file) if each.goal and each.turns]
+    usable = [each for each in hold_dialogues(file) if each.goal and each.turns]
     try:
         judged = list(regrade(catalog.domain, usable))
     except InputError as error:
