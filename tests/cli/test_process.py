@@ -39,7 +39,7 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal
         ("--help", {"numba", "numpy", "torch"}),
         ("train --help", {"numba", "numpy", "torch"}),
         ("simulate --domain cafes -n 10", {"torch", "jinja2"}),
-        ("list", {"torch"}),
+        ("list", {"numba", "torch"}),
     ],
 )
 def test_slow_imports_wait_until_they_are_needed(spawn, line, unwanted):

@@ -6,12 +6,11 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from duologue.agents.registry import AGENTS
-from duologue.agents.users.agenda import PERSONAS, Persona
+from duologue.agents.users.personas import PERSONAS, Persona
 from duologue.corpora import FORMATS
 from duologue.domain.load import builtin_domains
 from duologue.evaluate.protocols import PROTOCOLS
-from duologue.experiments.recipe import builtin_recipes
-from duologue.experiments.study import builtin_studies
+from duologue.experiments.study import all_recipes
 from duologue.learn.registry import METHODS
 from duologue.plugins import Group, plugins
 
@@ -51,7 +50,7 @@ def list_names() -> Names:
         | {name: _summary(target) for name, target in PROTOCOLS.items()},
         formats={name: _CORPORA.get(name) or _summary(each) for name, each in FORMATS.items()}
         | _added("importers"),
-        recipes=dict(sorted((builtin_recipes() | builtin_studies()).items())),
+        recipes=all_recipes(),
     )
 
 

@@ -28,8 +28,8 @@ from duologue.experiments.jobs import (
     outcomes_of,
 )
 from duologue.experiments.materials import find_corpora, lacking, set_unseen_apart, stand_in
-from duologue.experiments.recipe import UNSEEN, Recipe, Row, builtin_recipes, read_recipe
-from duologue.experiments.study import Lab, builtin_studies
+from duologue.experiments.recipe import UNSEEN, Recipe, Row, read_recipe
+from duologue.experiments.study import Lab, all_recipes, builtin_studies
 from duologue.experiments.trials import run_study
 from duologue.files import PathLike
 from duologue.workers.cores import thread_count
@@ -84,11 +84,6 @@ def reproduce(
         reused=reused.count(True),
         seconds=perf_counter() - started,
     )
-
-
-def all_recipes() -> dict[str, str]:
-    """The summary of each, by name."""
-    return dict(sorted((builtin_recipes() | builtin_studies()).items()))
 
 
 def _named(rules: str) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from duologue.experiments.jobs import NO_LIMIT, QUICK_TURNS, Outcome, Train
-from duologue.experiments.recipe import Corpus
+from duologue.experiments.recipe import Corpus, builtin_recipes
 
 _FOLDER = Path(__file__).parent / "studies"
 
@@ -101,6 +101,11 @@ def builtin_studies() -> dict[str, str]:
     return {
         name.replace("_", "-"): doc.partition("\n")[0].rstrip(".") for name, doc in docs.items()
     }
+
+
+def all_recipes() -> dict[str, str]:
+    """The summary of each, by name."""
+    return dict(sorted((builtin_recipes() | builtin_studies()).items()))
 
 
 def load_study(name: str) -> Study:

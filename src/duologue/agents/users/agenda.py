@@ -4,13 +4,9 @@ Each turn it stacks what its current task still needs, pushes its reactions to t
 and pops a few acts. It works from what it has said and heard, and never sees the table.
 """
 
-from dataclasses import dataclass
-from typing import Annotated
-
-from pydantic import Field
-
-from duologue.agents.settings import Chance, Compiled
+from duologue.agents.settings import Compiled
 from duologue.agents.users.needs import open_items, say_goodbye
+from duologue.agents.users.personas import PERSONAS, Persona
 from duologue.agents.users.secret import keep_secret
 from duologue.domain.schema import MAX_SLOTS
 from duologue.engine.bits import members, nth, size
@@ -37,34 +33,6 @@ from duologue.engine.speech import get, say
 from duologue.engine.streams import any_of, below, uniform
 from duologue.engine.views import UserView, Wish
 from duologue.engine.world import ServiceSpec, World, draw_other
-
-
-@dataclass(frozen=True, kw_only=True)
-class Persona:
-    initiative: Annotated[int, Field(ge=1, le=8)] = 4
-    """It says from one to this many things in a turn of its own."""
-    patience: Annotated[int, Field(ge=1, le=1000)] = 3
-    """It hangs up at this many strikes for repeated, empty or overlong replies."""
-    volunteer: Chance = 0.5
-    """The chance that it adds more when it answers a question."""
-    change_mind: Chance = 0.1
-    """The chance, in each search, that it first asks for a value that it then takes back."""
-    alternatives: Chance = 0.1
-    """The chance, in each search, that it asks for another option."""
-    shuffle: bool = True
-    """Whether it raises slots in any order, or in the domain's."""
-    mixed: bool = False
-    """Draw all of the above afresh for each dialogue."""
-
-
-PERSONAS = {
-    "terse": Persona(initiative=1, volunteer=0),
-    "talkative": Persona(initiative=8, volunteer=1),
-    "impatient": Persona(patience=1),
-    "fickle": Persona(change_mind=0.8, alternatives=0.8),
-    "methodical": Persona(initiative=2, change_mind=0, alternatives=0, shuffle=False),
-    "mixed": Persona(mixed=True),
-}
 
 
 class Mind(Record):
