@@ -9,6 +9,7 @@ from itertools import pairwise
 import openpyxl
 import pytest
 
+import duologue
 from duologue.corpora import import_corpus
 from duologue.domain import jsonl, workbooks
 from duologue.domain.dialogues import Dialogue
@@ -17,6 +18,7 @@ from duologue.domain.index import DialogueIndex
 from duologue.domain.load import load_domain
 from duologue.domain.scaffold import init
 from duologue.domain.sheets import read_sheet
+from duologue.domain.splits import lessons, worded
 from duologue.domain.text_files import MAX_LINE_BYTES
 from duologue.domain.yaml_files import read_yaml
 from duologue.errors import InputError
@@ -134,6 +136,24 @@ def test_a_file_too_large_to_hold_gives_an_even_sample(tmp_path, monkeypatch, ca
     monkeypatch.setattr(jsonl, "MAX_HELD_MEGABYTES", file.stat().st_size / 3e6)
     assert jsonl.hold_dialogues(file) == dialogues[::4]
     assert "only one dialogue in 4 is used" in caplog.text
+
+
+def test_training_takes_a_sample_but_no_score_is_of_one(tmp_path, monkeypatch):
+    init(tmp_path)
+    for split in ("train", "test"):
+        file = tmp_path / "dialogues" / f"{split}.jsonl"
+        duologue.simulate(tmp_path, n=16, text=True, save=file, threads=1)
+    monkeypatch.setattr(jsonl, "MAX_HELD_MEGABYTES", file.stat().st_size / 2e6)
+    assert 0 < len(lessons(load_domain(tmp_path)).training) < 9
+    with pytest.raises(InputError, match="the most that can be scored"):
+        duologue.assess(tmp_path, ["agenda"])
+    with pytest.raises(InputError, match="the most that can be scored"):
+        worded(load_domain(tmp_path), "test")
+
+
+def test_texts_with_the_same_bytes_in_memory_stay_apart(tmp_path):
+    (file := tmp_path / "a.csv").write_text("name,tide\nA,no\nB,潮\nC,B0\nD,あ", encoding="utf-8")
+    assert read_sheet(file).columns["tide"].texts == ["no", "潮", "B0", "あ"]
 
 
 def workbook(path, parts):

@@ -7,11 +7,10 @@ import json
 import os
 from contextlib import suppress
 from functools import partial
-from itertools import count
+from itertools import count, islice
+from random import Random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 ODD_TEXTS = [
     *("", " ", "\0", "\x7f", "\x85", "\u2028", "\u200b", "\ufeff", "İ", "²", "٣", "😀", "x" * 300),
@@ -107,12 +106,9 @@ def fuzz(tmp_path):
     numbers = count()
 
     def run(cases, attempt):
-        @settings(derandomize=True, deadline=None, max_examples=cases * int(os.getenv("FUZZ", 1)))
-        @given(st.randoms(use_true_random=True))
-        def case(random):
+        # Seeds from Hypothesis would vary with the constants in whichever modules are loaded.
+        for seed in islice(numbers, cases * int(os.getenv("FUZZ", 1))):
             with suppress(InputError):
-                attempt(Damage(random, tmp_path / str(next(numbers))))
-
-        case()
+                attempt(Damage(Random(seed), tmp_path / str(seed)))
 
     return lambda cases: partial(run, cases)

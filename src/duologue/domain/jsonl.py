@@ -54,14 +54,19 @@ def read_dialogues(path: PathLike) -> Iterator[Dialogue]:
     return _decoded(path, numbered_lines(Path(path)))
 
 
-def hold_dialogues(path: PathLike) -> list[Dialogue]:
-    """All at once. A file too large for that gives a sample, spread evenly through it."""
+def hold_dialogues(path: PathLike, *, sample: bool = True) -> list[Dialogue]:
+    """All at once. A file too large for that gives an even `sample`, or else is refused."""
     kept: list[tuple[int, bytes]] = []
     size, step = 0, 1
     for index, numbered in enumerate(numbered_lines(Path(path))):
         if index % step == 0:
             kept.append(numbered)
             if (size := size + len(numbered[1])) > MAX_HELD_MEGABYTES * 1e6:
+                if not sample:
+                    raise InputError(
+                        f"{path} holds over {MAX_HELD_MEGABYTES} MB of dialogues, the most that "
+                        "can be scored at once; keep a part of its lines"
+                    )
                 kept, step = kept[::2], step * 2
                 size = sum(len(line) for _, line in kept)
     if step > 1:

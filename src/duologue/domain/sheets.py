@@ -78,6 +78,8 @@ def distinct(texts: Sequence[str]) -> tuple[NDArray[np.intp], NDArray[np.int32]]
     [[0, 2], [0, 0, 1, 0]]
     """
     hashes = np.fromiter(map(hash, texts), np.int64, len(texts))
+    # Python hashes a text's bytes in memory, which are the same for "no" and for "潮".
+    hashes ^= np.fromiter(map(len, texts), np.int64, len(texts))
     _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
     is_first = np.zeros(len(texts), np.bool_)
     is_first[firsts] = True

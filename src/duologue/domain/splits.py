@@ -26,23 +26,30 @@ def split_file(domain: Domain, split: str) -> Path | None:
     return next((path for path in paths if path.is_file()), None)
 
 
-def labelled(path: Path | None, without: Collection[str] = ()) -> list[Dialogue]:
-    """The dialogues that have a goal and user acts, and that never touch these services."""
+def labelled(
+    path: Path | None, without: Collection[str] = (), *, sample: bool = False
+) -> list[Dialogue]:
+    """The dialogues that have a goal and user acts, and that never touch these services.
+
+    Learning may make do with a `sample` of a file that is too large to hold. A score may not.
+    """
     return [
         dialogue
-        for dialogue in (hold_dialogues(path) if path else ())
+        for dialogue in (hold_dialogues(path, sample=sample) if path else ())
         if dialogue.goal
         and any(turn.user.acts for turn in dialogue.turns)
         and not (without and services_of(dialogue) & set(without))
     ]
 
 
-def worded(domain: Domain, split: str, without: Collection[str] = ()) -> list[Dialogue]:
+def worded(
+    domain: Domain, split: str, without: Collection[str] = (), *, sample: bool = False
+) -> list[Dialogue]:
     """The split's dialogues in which the system has words, with or without acts."""
     path = split_file(domain, split)
     return [
         dialogue
-        for dialogue in (hold_dialogues(path) if path else ())
+        for dialogue in (hold_dialogues(path, sample=sample) if path else ())
         if any(turn.system.text for turn in dialogue.turns)
         and not (without and services_of(dialogue) & set(without))
     ]
@@ -70,7 +77,8 @@ def has_lessons(domain: Domain) -> bool:
 
 def lessons(domain: Domain, without: Collection[str] = ()) -> Lessons:
     """What to learn from and what to choose a model on. The test split is never read."""
-    train, val = (labelled(split_file(domain, split), without) for split in ("train", "val"))
+    files = (split_file(domain, split) for split in ("train", "val"))
+    train, val = (labelled(file, without, sample=True) for file in files)
     if len(train) + len(val) < 2:
         raise InputError(
             f"{domain.name} has no dialogues to learn from; put some, with goals and acts, in its "

@@ -28,7 +28,8 @@ def read_workbook(
     """The rows of the named sheet, or else of the largest."""
     mergeable = path.suffix.lower() != ".ods"
     try:
-        if is_zipfile(path) and any(size > MAX_UNPACKED for size in accumulate(_sizes(path))):
+        is_zipped = path.suffix != ".xls" and is_zipfile(path)  # an xls may hold a zipped theme
+        if is_zipped and any(size > MAX_UNPACKED for size in accumulate(_sizes(path))):
             raise fault(path, None, "this unpacks to over 1 GB; save the table alone, as CSV")
         book = CalamineWorkbook.from_path(path)
         if name is not None and name not in book.sheet_names:

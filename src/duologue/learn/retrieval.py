@@ -65,9 +65,11 @@ class MemN2N(WordSupervised):
 
     def __init__(self, setup: Setup, settings: Settings, init: Run | None) -> None:
         self._domain = domain = setup.only_domain()
+        # Only `measure` reads these. One that is too large is refused now, before the work.
+        self._tests = {name: worded(domain, name) for name in ("test", "test-oov")}
         if not domain.services:
             setup.refuse_system()
-            if sum(len(worded(domain, split)) for split in ("train", "val")) < 2:
+            if sum(len(worded(domain, split, sample=True)) for split in ("train", "val")) < 2:
                 raise InputError(f"{domain.name} needs two or more dialogues in train and val")
         training, self._held_out, _ = worded_lessons(
             setup, settings.without, settings.demonstrations
@@ -120,10 +122,9 @@ class MemN2N(WordSupervised):
     def measure(self) -> dict[str, float]:
         """On the dialogues that chose the weights, and on the test splits that there are."""
         self.keep_best()
-        tests = {name: worded(self._domain, name) for name in ("test", "test-oov")}
         return {
             f"{split}_{name}".replace("-", "_"): value
-            for split, dialogues in {"val": self._held_out, **tests}.items()
+            for split, dialogues in {"val": self._held_out, **self._tests}.items()
             if dialogues
             for name, value in accuracy(self._retriever, self._domain, dialogues).items()
         }

@@ -150,7 +150,7 @@ def _playing_tus(job: Job) -> Speed:
     from duologue.experiments.materials import simulate_splits  # it loads the engine
 
     domain = duologue.load_domain(job.domain)
-    if not any(labelled(split_file(domain, split)) for split in ("train", "val")):
+    if not any(labelled(split_file(domain, split), sample=True) for split in ("train", "val")):
         simulate_splits(domain, job.path("corpus"))
         domain = replace(domain, folder=job.path("corpus"))
     turns = 2000 if job.quick else 30_000

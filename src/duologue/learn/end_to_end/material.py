@@ -23,8 +23,10 @@ def worded_lessons(
     domain = setup.only_domain()
     abuse = None if abusive.lower() == "off" else Abuse([abusive] if abusive else [], domain)
     services = setup.left_out(without)
-    splits = ("train", "val")
-    train, val = ([] if setup.system else worded(domain, split, services) for split in splits)
+    train, val = (
+        [] if setup.system else worded(domain, split, services, sample=True)
+        for split in ("train", "val")
+    )
     if with_values:
         train = [dialogue for dialogue in train if not dialogue.meta.get("delexicalised")]
     if len(train) + len(val) >= 2:
