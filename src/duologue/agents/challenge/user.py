@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from duologue.agents.challenge.patterns import IN_PATTERN, PATTERNS, named_patterns
 from duologue.agents.users import agenda
 from duologue.agents.users.needs import open_items
+from duologue.agents.users.personas import Persona
 from duologue.engine.bits import bits_of, first, members, nth, size
 from duologue.engine.codes import (
     BLANK,
@@ -176,5 +177,5 @@ class Challenger(CompiledPlayer):
 def load(name: str, arguments: str) -> Challenger:
     patterns, plan = named_patterns(arguments or IN_PATTERN), zeros(Plan, 1)
     plan["kinds"] = bits_of(map(PATTERNS.index, patterns))
-    plan["initiative"], plan["patience"] = 1, agenda.Persona().patience
+    plan["initiative"], plan["patience"] = 1, Persona().patience
     return Challenger(speak, plan.tobytes(), tuple(patterns))
