@@ -149,7 +149,9 @@ def test_results_are_the_old_or_the_new_whatever_happens(name, command, top):
     for room in (0, largest - 40):
         status, said = command(work := copied(earlier, "full"), second, room=room)
         assert status == 2 and re.fullmatch(r"(warning: .*\n)*error: \S.*; .*disk\n", said), said
-        assert not re.search(r"/\.|shop.csv|Errno", said), "it blames no scratch file or input"
+        assert not re.search(r"duologue-partial|shop.csv|Errno", said), (
+            "it blames no scratch file or input"
+        )
         assert not leftovers(work) and is_whole(results(work))
 
     work = copied(earlier, "cut")

@@ -1,4 +1,9 @@
+import os
+import sys
+from concurrent.futures import wait
+from contextlib import suppress
 from dataclasses import replace
+from itertools import count, islice
 from pathlib import Path
 
 import psutil
@@ -7,10 +12,12 @@ import pytest
 import duologue
 from duologue import InputError
 from duologue.evaluate.sharding import SHARES
+from duologue.language.writing.templates import TemplateWriter
 from duologue.workers.desk import Desk
 from duologue.workers.local import Processes
-from duologue.workers.needs import corpus_files, domain_files, named_files
+from duologue.workers.needs import corpus_files, domain_files, named_files, relative
 from duologue.workers.parcels import Parcel
+from duologue.workers.shards import Shards
 
 # It reads a data file, says values from outside the domain, and now and then crashes.
 BOT = """
@@ -31,6 +38,27 @@ class Talker:
     def reply(self, text):
         return "hello"
 """
+JOBS = """
+import signal, threading, time
+from pathlib import Path
+from msgspec import Struct
+
+class Count(Struct):
+    def prepare(self, root):
+        return lambda index: index
+
+class Crash(Struct):
+    def run(self):
+        threading.Thread(target=lambda: (time.sleep(60), Path("waited").touch())).start()
+        raise ValueError("oops")
+
+class Wait(Struct):
+    def run(self):
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        Path("started").touch()
+        if signal.sigtimedwait([signal.SIGINT], 60):
+            Path("woken").touch()
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -44,7 +72,10 @@ def folder(tmp_path, monkeypatch):
 
 
 def workers():
-    return [x for x in psutil.Process().children() if "duologue.workers.local" in x.cmdline()]
+    """A child that an earlier test has left may be a zombie, or end at any moment."""
+    facts = psutil.process_iter(["ppid", "cmdline"], ad_value=[])
+    children = (each for each in facts if each.info["ppid"] == os.getpid())
+    return [each for each in children if "duologue.workers.local" in each.info["cmdline"]]
 
 
 def troubles(kill_at, stop_at):
@@ -129,6 +160,60 @@ def test_a_worker_that_cannot_start_or_be_understood_gives_an_error(fault, monke
     with Processes(1) as pool, pytest.raises(InputError, match="and no answer"):
         pool.outcome(pool.submit(Parcel("no:Job", bytes(10**6), origin="/")))
     assert not workers()
+
+
+@pytest.fixture
+def jobs(tmp_path, monkeypatch):
+    Path("odd_jobs.py").write_text(JOBS)
+    monkeypatch.syspath_prepend(tmp_path)
+    yield __import__("odd_jobs")
+    del sys.modules["odd_jobs"]
+
+
+def test_a_worker_that_crashes_does_not_wait_for_an_agents_threads(jobs):
+    with Processes(1) as pool, pytest.raises(InputError, match="status 1 and no answer"):
+        pool.outcome(pool.submit(Parcel.in_place(jobs.Crash())))
+    assert not Path("waited").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="waits for a signal")
+def test_a_worker_that_is_waiting_is_woken_when_its_driver_stops(jobs):
+    with Processes(1) as pool:
+        future = pool.submit(Parcel.in_place(jobs.Wait()))
+        while not Path("started").exists():
+            assert not wait([future], 0.01).done
+    assert Path("woken").exists()
+
+
+@pytest.mark.parametrize("cache", ["name.txt/inside a file", "spoilt"])
+def test_a_job_that_saves_nothing_runs_whatever_its_cache_holds(cache, jobs, monkeypatch):
+    monkeypatch.setenv("DUOLOGUE_CACHE", cache)
+    for _ in range(2):
+        with suppress(KeyboardInterrupt), Shards(1, None, "cpu", None, False) as shards:
+            assert [*islice(shards.of(jobs.Count(), {}, int, 1), 1, 3)] == [1, 2]
+            raise KeyboardInterrupt
+        for log in Path().glob("*/*.shards"):
+            log.write_bytes(bytes(100))
+
+
+def test_a_writers_rewordings_are_counted_in_shards_too(monkeypatch):
+    def counting(self, speaker, meanings, *rest, write=TemplateWriter.write):
+        self.attempts += len(meanings)
+        return write(self, speaker, meanings, *rest)
+
+    def made_here(self, job, *_):
+        yield from map(job.prepare(""), count())
+
+    monkeypatch.setattr(TemplateWriter, "attempts", 0, raising=False)
+    monkeypatch.setattr(TemplateWriter, "write", counting)
+    monkeypatch.setattr(Shards, "of", made_here)
+    whole, cut = (duologue.simulate("cafes", n=300, text=True, threads=x) for x in (1, 2))
+    assert cut.rewordings == whole.rewordings and cut.rewordings["attempts"] > 0
+
+
+def test_a_name_may_start_with_a_tilde():
+    Path("~old").mkdir()
+    assert relative("~old") == "~old"
 
 
 def test_a_worker_with_another_version_refuses_its_job():

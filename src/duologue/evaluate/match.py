@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import replace
@@ -82,6 +83,7 @@ class Match:
         self._only: set[int] | None = None
         self.words: dict[str, str] = {}
         """The `reader`, `writer` and kind of `errors`, in words."""
+        self.reworded_elsewhere = Counter[str]()
 
     def agent(self, role: Role, spec: AgentSpec, device: str) -> Agent:
         agent = load_agent(role, spec, self.domain, Hardware(device, self.threads))
@@ -185,7 +187,7 @@ class Match:
         personas = Personas(self.conditions, user.player) if bot else None
         if bot and (self._only or journal):
             bot.wanted = set(self._only or range(self.n)) - set(journal.kept if journal else ())
-        started, turns, reworded = perf_counter(), 0, self._rewordings()
+        started, turns, reworded = perf_counter(), 0, self.rewordings()
         with closing(bot) if bot else nullcontext():
             for played in runs:
                 dialogues: Iterable[Dialogue] = played
@@ -209,7 +211,7 @@ class Match:
             turns=tally.turns,
             seconds=seconds,
             turns_per_second=turns / seconds,
-            rewordings={name: n - reworded[name] for name, n in self._rewordings().items()},
+            rewordings=self.rewordings(since=reworded),
             concurrency=min(bot.batch_size, self.n) if bot else None,
             curves={agent.name: agent.run.curve() for agent in (user, system) if agent.run},
             atlases={system.name: atlas}
@@ -217,9 +219,13 @@ class Match:
             else {},
         )
 
-    def _rewordings(self) -> dict[str, int]:
+    def rewordings(self, since: dict[str, int] | None = None) -> dict[str, int]:
         writer = getattr(self.conditions.channel, "writers", {}).get("user")
-        return {x: getattr(writer, x) for x in ("attempts", "fallbacks") if hasattr(writer, x)}
+        return {
+            name: getattr(writer, name) + self.reworded_elsewhere[name] - (since or {}).get(name, 0)
+            for name in ("attempts", "fallbacks")
+            if hasattr(writer, name)
+        }
 
     def _runs(
         self, conditions: Conditions, user: Agent, system: Agent, record: bool

@@ -156,8 +156,9 @@ class _Run(Struct):
 
 
 class _Shard(Struct):
-    runs: list[_Run]
-    foreign: list[str]
+    runs: list[_Run] = []
+    foreign: list[str] = []
+    rewordings: dict[str, int] = {}
 
 
 class Playing(Struct, frozen=True):
@@ -171,7 +172,7 @@ class Playing(Struct, frozen=True):
         runner = Runner(conditions, user.player, system.player, self.n, 1, self.record)
 
         def play(index: int) -> _Shard:
-            shard = _Shard([], [])
+            shard, before = _Shard(), match.rewordings()
             for played in runner.part(index):
                 events = None if played.events is None else played.events.tobytes()
                 errors = {number: x.replace(root, "") for number, x in played.errors.items()}
@@ -179,6 +180,7 @@ class Playing(Struct, frozen=True):
                     _Run(played.results.tobytes(), events, errors, played.notes, played.words)
                 )
                 shard.foreign = played.codec.foreign_texts
+            shard.rewordings = match.rewordings(since=before)
             return shard
 
         return play
@@ -192,6 +194,7 @@ def played_by_workers(
         while left:
             shard = next(made)
             codec = _knowing(match.conditions.codec, shard.foreign)
+            match.reworded_elsewhere.update(shard.rewordings)
             for run in shard.runs:
                 results = np.frombuffer(run.results, dtype_of(Result))
                 events = None if run.events is None else np.frombuffer(run.events, dtype_of(Event))

@@ -9,11 +9,12 @@ import os
 import signal
 import subprocess
 import sys
+import traceback
 from _thread import interrupt_main
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from queue import SimpleQueue
-from threading import Lock, Thread
+from threading import Lock, Thread, main_thread
 
 import msgspec
 
@@ -126,7 +127,10 @@ def _serve() -> None:
     def listen() -> None:
         while order := read_frame(incoming):
             orders.put(order)
-        interrupt_main()
+        if sys.platform == "win32":
+            interrupt_main()
+        else:  # only a real signal wakes an agent that is waiting for something
+            signal.pthread_kill(main_thread().ident or 0, signal.SIGINT)
         orders.put(b"")
 
     Thread(target=listen, daemon=True).start()
@@ -143,6 +147,12 @@ def _serve() -> None:
 
 
 if __name__ == "__main__":
-    with suppress(KeyboardInterrupt, BrokenPipeError):
-        _serve()
-    os._exit(0)  # all is saved, and unloading torch and Numba takes a second
+    status = 0
+    try:
+        with suppress(KeyboardInterrupt, BrokenPipeError):
+            _serve()
+    except BaseException:
+        status = 1
+        traceback.print_exc()
+    finally:  # a usual exit would wait for an agent's threads, and a second for torch and Numba
+        os._exit(status)

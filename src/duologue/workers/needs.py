@@ -9,6 +9,7 @@ from pathlib import Path
 from duologue.domain.load import BUILTIN, find_file
 from duologue.domain.replies import CANDIDATES, KNOWLEDGE
 from duologue.domain.spec import read_spec
+from duologue.domain.text_files import typed_path
 from duologue.domain.wording import FILE_NAME as WORDING
 from duologue.domain.yaml_files import read_yaml
 from duologue.errors import InputError
@@ -46,7 +47,7 @@ def relative(spec: str) -> str:
     """A domain or an agent, named from the current folder."""
 
     def change(name: str) -> str:
-        path = Path(name).expanduser()
+        path = typed_path(name)
         return os.path.relpath(path) if "://" not in name and path.exists() else name
 
     return _with_paths(spec, change)

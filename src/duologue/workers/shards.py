@@ -39,6 +39,7 @@ class Shards:
     ) -> None:
         self.threads, self.ray, self._device, self._force = threads, ray, device, force
         self._path = Path(f"{Path(out).resolve()}.shards") if out else None
+        self._is_cached = not out
         self._pool: Pool | None = None
         self._log: IO[bytes] | None = None
         self._stack, self._is_resuming = ExitStack(), False
@@ -53,7 +54,7 @@ class Shards:
         parcel = Parcel.packed(job, files, code_version())
         digest = parcel.digest()
         log, taken = self._log or self._open_log(digest), 0
-        while (shard := self._logged(log, _key(digest, taken), kind)) is not None:
+        while log and (shard := self._logged(log, _key(digest, taken), kind)) is not None:
             yield shard
             taken += 1
         if not self.ray:  # on this machine, a class also finds its data files
@@ -67,24 +68,30 @@ class Shards:
                 for later in range(index + len(ahead), index + self._pool.ahead):
                     ahead.append(self._pool.submit(parcel, later))
                 outcome = self._pool.outcome(ahead.popleft())
-                with blaming(Path(log.name)):
-                    write_frame(log, _key(digest, index) + outcome)
+                if log:
+                    with blaming(Path(log.name)):
+                        write_frame(log, _key(digest, index) + outcome)
                 yield unsealed(outcome, kind)
         finally:
             for future in ahead:
                 future.cancel()
 
-    def _open_log(self, digest: str) -> IO[bytes]:
+    def _open_log(self, digest: str) -> IO[bytes] | None:
         cache = os.environ.get("DUOLOGUE_CACHE") or user_cache_path("duologue")
         path = self._path = self._path or Path(cache, f"{digest[:16]}.shards")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        log, key = self._stack.enter_context(path.open("a+b")), _key(digest, 0)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            log, key = self._stack.enter_context(path.open("a+b")), _key(digest, 0)
+        except OSError:
+            if self._is_cached:  # no command needs a cache that can be written
+                return None
+            raise
         log.seek(0)
         first = log.read(HEAD + len(key))[HEAD:]
         self._is_resuming = first == key
         if self._is_resuming:
             _LOG.warning("Resuming from %s; delete it to start afresh.", path)
-        elif key.startswith(first) or self._force:
+        elif key.startswith(first) or self._force or self._is_cached:
             log.truncate(0)
         else:
             remedy = "repeat that run's command to finish it, or pass --force to drop it"
