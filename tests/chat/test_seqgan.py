@@ -1,3 +1,4 @@
+from itertools import pairwise
 from math import log
 from types import SimpleNamespace
 
@@ -5,6 +6,8 @@ import numpy as np
 import pytest
 import torch
 
+import duologue
+from duologue.agents.chat.conversations import talks_in
 from duologue.agents.chat.loading import load_speaker
 from duologue.experiments.studies.seqgan import cooling, generator_nll
 from duologue.learn.chat.discriminator import Discriminator
@@ -63,6 +66,21 @@ def test_rollouts_credit_a_word_with_what_usually_follows_it(rollouts, first_is_
     worth, _ = SeqGAN.advantages(learner, [[]] * 3, [(4, 3), (5, 9), (3,)])
     assert (worth[0, 0] > worth[1, 0]) == first_is_best
     assert worth[1, 1] > 0 > worth[0, 1] and worth[2, 1] == 0
+
+
+def test_a_poor_model_comes_to_join_words_as_people_do(learn, talk):
+    talks = talks_in(duologue.load_domain(talk), "train")
+
+    def share_said_by_people(run):
+        speaker = load_speaker(Run(run.out), Hardware())
+        coded = [[*map(speaker.encode, each)] for each in talks]
+        said = {pair for each in coded for line in each for pair in pairwise(line)}
+        replies = speaker.sample([each[:place] for each in coded[:100] for place in range(3)])
+        return np.mean([pair in said for reply in replies for pair in pairwise(reply)])
+
+    poor = learn("hred", updates=1, epochs=0.1)
+    tuned = learn("seqgan", init=poor.out, turns=4000, batch=16, learning_rate=0.002, kl_tie=0.05)
+    assert share_said_by_people(tuned) > share_said_by_people(poor) + 0.1
 
 
 def test_cooling_finds_the_temperature_of_an_entropy(hred):

@@ -92,7 +92,7 @@ def generator_nll(speaker: Speaker, lines: Lines, temperature: float) -> float:
     features, said = decoder.features(Given(nothing), words), words.flat(words.ids)
     losses = (
         nn.functional.cross_entropy(decoder.softmax(part) / temperature, ids, reduction="sum")
-        for part, ids in zip(features.split(256), said.split(256), strict=True)
+        for part, ids in zip(torch.split(features, 256), torch.split(said, 256), strict=True)
     )
     return float(sum(losses) / len(said))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad, softplus
@@ -35,8 +36,8 @@ class Discriminator(nn.Module):
         )
         self.verdict = nn.Linear(_SIZE, _FILTERS)
         words = Padded.of(known, "cpu")
-        pairs = pad(words.flat(self._pairs_in(words)).unique(), (0, 1), value=(tokens + 1) ** 2)
-        self.register_buffer("pairs", pairs, persistent=False)
+        pairs = np.union1d(words.flat(self._pairs_in(words)).numpy(), (tokens + 1) ** 2)
+        self.register_buffer("pairs", torch.from_numpy(pairs), persistent=False)
         self.pair_weights = nn.Parameter(torch.zeros(len(pairs)))
 
     def forward(self, histories: Sequence[Lines], replies: Padded) -> Tensor:
