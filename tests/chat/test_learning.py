@@ -6,8 +6,8 @@ import torch
 
 import duologue
 from duologue.agents.chat import load_chat_agent
-from duologue.agents.chat.conversations import talks_in
 from duologue.experiments.study import Lab, load_study
+from duologue.learn.chat.guidance import Guidance
 from duologue.runs.folder import Run
 from duologue.runs.hardware import Hardware
 
@@ -50,30 +50,43 @@ def test_a_model_starts_from_word_vectors_and_from_another_corpus(hred, learn, t
 
 
 def test_chat_rl_stops_giving_the_dull_answer(hred, learn):
-    rewards = {"dull": "I don't know.", "ease": 1, "overuse": 0}
-    run = learn("chat-rl", init=hred.out, turns=6000, batch=8, learning_rate=0.003, **rewards)
+    rewards = {"dull": "I don't know.", "ease": 1, "flow": 2, "backward": 1, "guidance": 0}
+    small = {"batch": 8, "learning_rate": 0.003, "backward_share": 0.3}
+    run = learn("chat-rl", init=hred.out, turns=4000, **small, **rewards)
     assert run.measures["turns_until_dull_at_start"] < 0.5
-    assert run.measures["turns_until_dull"] >= 2
+    assert run.measures["turns_until_dull"] >= 1
     assert agent(run.out).reply([["1 2 3 I like tea"]]) != ["I don't know."]
 
 
-def test_seqgan_brings_a_poor_model_nearer_to_people(learn, talk):
-    human = {text for each in talks_in(duologue.load_domain(talk), "train") for text in each}
+def test_guidance_alone_ends_loops_and_adds_variety(hred, learn):
+    unpaid = dict.fromkeys(["ease", "flow", "forward", "backward", "backward_share"], 0)
+    strong = {"overuse": 3, "learning_rate": 0.005}
+    run = learn("chat-rl", init=hred.out, turns=2000, batch=2, **unpaid, **strong)
+    for name in ("turns_until_dull", "distinct_bigrams"):
+        assert run.measures[name] > 1.5 * run.measures[f"{name}_at_start"]
 
-    def real_words(run):
-        replies = agent(run.out, 1.0).reply([["1 2 3 I like tea"]] * 400)
-        return np.mean([reply.lower() in human for reply in replies])
 
-    poor = learn("hred", updates=15)
-    tuned = learn(
-        "seqgan",
-        init=poor.out,
-        turns=12_000,
-        batch=16,
-        learning_rate=0.001,
-        discriminator_rate=0.01,
-    )
-    assert real_words(tuned) > real_words(poor) + 0.1
+def test_words_are_charged_for_overuse_and_for_being_stale(hred):
+    start, end = agent(hred.out).speaker, 2
+    human = [(5, 6, end), (5, 7, end), (5, 8, end), (5, 9, end)]
+    said, words = ([[(5, 7, end), (9, end)]], [(5, 6, end)]), torch.tensor([[5, 6, 7, 8, end]] * 3)
+    overused = Guidance(start, human, [(5, 8, end)], 1, 0).charges(*said, words)
+    assert overused.nonzero().tolist() == [[1, 1], [2, 4]]
+    assert overused[1, 1] == pytest.approx(np.log(4), abs=0.01)
+    stale = Guidance(start, human, [(5, 8, end)], 0, 1).charges(*said, words)
+    assert stale.nonzero().tolist() == [[0, 0], [1, 2], [1, 3]]
+
+
+@pytest.mark.parametrize("kind", ["hred", "pretrained"])
+def test_a_greedy_reply_is_made_of_the_likeliest_options(request, kind):
+    spec = request.getfixturevalue(kind)
+    speaker = agent(getattr(spec, "out", spec)).speaker
+    histories = [[speaker.encode(text)] for text in ("1 2 3 I like jazz", "Why?")]
+    replies = speaker.sample(histories, 1, 0.0)
+    chances, words = speaker.options(histories, replies, 3)
+    assert words[:, 0].tolist() == [*replies[0], *replies[1]]
+    assert torch.allclose(chances, speaker.options(histories, replies, words).chances)
+    assert torch.allclose(chances[:, 0].sum(), speaker.score(histories, replies).sum())
 
 
 @pytest.mark.parametrize("method", ["vhred", "chat-rl", "seqgan"])

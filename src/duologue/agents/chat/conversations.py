@@ -6,9 +6,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from duologue.domain.dialogues import Dialogue
-from duologue.domain.jsonl import read_dialogues
+from duologue.domain.jsonl import hold_dialogues
 from duologue.domain.schema import Domain
-from duologue.domain.splits import hold_out, services_of, split_file
+from duologue.domain.splits import divided, services_of, split_file
 from duologue.errors import InputError
 
 _MOST_TURNS = 16
@@ -34,16 +34,13 @@ class ChatLessons(NamedTuple):
 def chat_lessons(domain: Domain, without: Collection[str] = ()) -> ChatLessons:
     """What to learn from and what to choose a model on. The test split is never read."""
     train, val = (_pieces(domain, split, without) for split in ("train", "val"))
-    source = "trained on train, chosen on val"
-    if not (train and val):
-        if len(train or val) < 2:
-            raise InputError(
-                f"{domain.name} has too few dialogues in words; bring some with `duologue import "
-                "chat`, or save some as its dialogues/train.jsonl with `simulate --text`"
-            )
-        source = f"trained on {'train' if train else 'val'}, chosen on a held-out tenth of it"
-        train, val = hold_out(train or val)
-    source = f"{domain.name}: {source} ({len(train):,} dialogues)"
+    if len(train) + len(val) < 2:
+        raise InputError(
+            f"{domain.name} has too few dialogues in words; bring some with `duologue import "
+            "chat`, or save some as its dialogues/train.jsonl with `simulate --text`"
+        )
+    train, val, source = divided(domain, train, val)
+    source = f"{source} ({len(train):,} dialogues)"
     return ChatLessons([*map(utterances, train)], [*map(utterances, val)], source)
 
 
@@ -51,7 +48,7 @@ def _pieces(domain: Domain, split: str, without: Collection[str]) -> list[Dialog
     path = split_file(domain, split)
     pieces = (
         replace(each, id=f"{each.id}/{start}", turns=each.turns[start : start + _MOST_TURNS])
-        for each in (read_dialogues(path) if path else ())
+        for each in (hold_dialogues(path) if path else ())
         if not (without and services_of(each) & set(without))
         for start in range(0, len(each.turns), _MOST_TURNS)
     )

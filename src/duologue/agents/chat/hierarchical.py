@@ -10,7 +10,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from duologue.agents.chat.speaker import MEMORY, Line, Lines, Speaker
+from duologue.agents.chat.speaker import MEMORY, Line, Lines, Options, Speaker
 from duologue.engine.records import Ints
 from duologue.nn.sequences.batches import Padded
 from duologue.nn.sequences.decoder import Decoder, Given
@@ -21,6 +21,8 @@ from duologue.nn.sequences.words import Vocabulary, detokenise, tokenise
 from duologue.runs.folder import Arrays
 
 SHAPE = "shape"
+_BLOCK = 128
+"""So many tokens' chances of every word stay in the cache."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,10 +99,22 @@ class Hierarchical(Speaker):
         return [*map(tuple, lines.tolist())]
 
     def score(self, histories: Sequence[Lines], replies: Lines) -> Tensor:
-        context = self._context(histories, False).repeat_interleave(
-            len(replies) // len(histories), 0
+        return self.decoder(*self._answered(histories, replies))
+
+    def options(self, histories: Sequence[Lines], replies: Lines, words: Tensor | int) -> Options:
+        features = self.decoder.features(*self._answered(histories, replies))
+        return Options.joined(
+            Options.among(
+                self.decoder.softmax(features[first : first + _BLOCK]),
+                words if isinstance(words, int) else words[first : first + _BLOCK],
+            )
+            for first in range(0, len(features), _BLOCK)
         )
-        return self.decoder(Given(context), Padded.of(replies, self.device))
+
+    def _answered(self, histories: Sequence[Lines], replies: Lines) -> tuple[Given, Padded]:
+        copies = len(replies) // len(histories)
+        context = self._context(histories, False).repeat_interleave(copies, 0)
+        return Given(context), Padded.of(replies, self.device)
 
     def vectors(self, lines: Lines) -> Tensor:
         return self.encoder.utterances(Padded.of(lines, self.device)).vectors

@@ -8,13 +8,13 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 from torch.utils.checkpoint import checkpoint
 
 from duologue.agents.chat.outside import as_messages
-from duologue.agents.chat.speaker import MEMORY, Line, Lines, Speaker
+from duologue.agents.chat.speaker import MEMORY, Line, Lines, Options, Speaker
 from duologue.errors import InputError
 from duologue.language.models import LocalModel
+from duologue.nn.sequences.batches import Padded
 from duologue.nn.sequences.words import tokenise
 
 _LENGTH, _BATCH = 40, 16
@@ -82,22 +82,31 @@ class Pretrained(Speaker):
         return [lines[row] for row in range(len(starts))]
 
     def score(self, histories: Sequence[Lines], replies: Lines) -> Tensor:
-        scores = {}
-        for rows, inputs in self._batches(histories, replies):
-            # Keeping every batch's activations for the gradient would take gigabytes.
-            longest = max(len(replies[row]) for row in rows)
-            chances = checkpoint(self._last_chances, inputs, longest, use_reentrant=False)
-            for row, own in zip(rows, chances, strict=True):
-                scores[row] = own[-len(replies[row]) :]
-        return pad_sequence([scores[row] for row in range(len(replies))], batch_first=True)
+        said = Padded.of(replies, self.device)
+        options = self.options(histories, replies, said.flat(said.ids)[:, None])
+        return said.spread(options.chances[:, 0])
 
-    def _last_chances(self, inputs: dict[str, Tensor], count: int) -> Tensor:
+    def options(self, histories: Sequence[Lines], replies: Lines, words: Tensor | int) -> Options:
+        found = dict[int, tuple[Tensor, Tensor]]()
+        by_row = () if isinstance(words, int) else torch.split(words, [*map(len, replies)])
+        for rows, inputs in self._batches(histories, replies):
+            lengths = [len(replies[row]) for row in rows]
+            wanted = torch.cat([by_row[row] for row in rows]) if by_row else words
+            # Keeping every batch's activations for the gradient would take gigabytes.
+            both = checkpoint(self._last_options, inputs, lengths, wanted, use_reentrant=False)
+            parts = zip(*(each.split(lengths) for each in both), strict=True)
+            found.update(zip(rows, parts, strict=True))
+        return Options.joined(found[row] for row in range(len(replies)))
+
+    def _last_options(
+        self, inputs: dict[str, Tensor], lengths: list[int], words: Tensor | int
+    ) -> Options:
         places = (inputs["attention_mask"].cumsum(1) - 1).clamp(min=0)
-        output = self.network(
-            **inputs, position_ids=places, logits_to_keep=count + 1, use_cache=False
-        )
-        chances = output.logits[:, -count - 1 : -1].log_softmax(2)
-        return chances.gather(2, inputs["input_ids"][:, -count:, None])[:, :, 0]
+        logits = self.network(
+            **inputs, position_ids=places, logits_to_keep=max(lengths) + 1, use_cache=False
+        ).logits
+        own = [row[-length - 1 : -1] for row, length in zip(logits, lengths, strict=True)]
+        return Options.among(torch.cat(own).log_softmax(1), words)
 
     def vectors(self, lines: Lines) -> Tensor:
         """The mean of its input vectors: the hidden states of any two lines are nearly parallel."""

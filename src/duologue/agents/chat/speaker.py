@@ -1,10 +1,10 @@
 """A chat model whose chances can be read, and so can be scored and tuned."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from itertools import count
 from math import exp
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
@@ -22,6 +22,25 @@ _BATCH = 256
 Line = tuple[int, ...]
 """An utterance in the model's own tokens, with the one that ends it."""
 Lines = Sequence[Line]
+
+
+class Options(NamedTuple):
+    """What could be said in each token's place. Both are `[token, option]`, reply after reply."""
+
+    chances: Tensor
+    """Log-probabilities."""
+    words: Tensor
+
+    @classmethod
+    def among(cls, chances: Tensor, words: Tensor | int) -> Self:
+        """These words, or so many of the likeliest, given the chance of every word."""
+        if isinstance(words, int):
+            return cls(*chances.topk(min(words, chances.shape[1])))
+        return cls(chances.gather(1, words), words)
+
+    @classmethod
+    def joined(cls, parts: Iterable[tuple[Tensor, Tensor]]) -> Self:
+        return cls(*map(torch.cat, zip(*parts, strict=True)))
 
 
 class Speaker(nn.Module):
@@ -56,6 +75,10 @@ class Speaker(nn.Module):
 
     def score(self, histories: Sequence[Lines], replies: Lines) -> Tensor:
         """The `[reply, place]` log-probabilities, with zero after each reply's end."""
+        raise NotImplementedError
+
+    def options(self, histories: Sequence[Lines], replies: Lines, words: Tensor | int) -> Options:
+        """At each token of the replies: these words, or so many of the likeliest."""
         raise NotImplementedError
 
     def vectors(self, lines: Lines) -> Tensor:

@@ -56,11 +56,11 @@ def read_rated(
     if bool(table) != bool(files):
         raise InputError("--ratings and --rated go together: a table, and the dialogues it rates")
     ratings = _read_ratings(Path(table)) if table else []
-    known, ambiguous = dict[str, Dialogue](), set[str]()
-    for dialogue in (each for file in files for each in read_dialogues(file)):
+    ids = [(each.place, id) for each in ratings for id in (each.dialogue, each.against)]
+    wanted, known, ambiguous = {id for _, id in ids}, dict[str, Dialogue](), set[str]()
+    for dialogue in (each for file in files for each in read_dialogues(file) if each.id in wanted):
         if known.setdefault(dialogue.id, dialogue).turns != dialogue.turns:
             ambiguous.add(dialogue.id)
-    ids = [(each.place, id) for each in ratings for id in (each.dialogue, each.against)]
     for place, id in ids:
         if id in ambiguous:
             raise InputError(f"{place}: two rated dialogues have the id {id!r}; give each its own")

@@ -5,6 +5,7 @@ A conversation's first utterance is given, so only those after it are measured.
 
 from collections.abc import Iterable, Sequence
 from functools import cache
+from random import Random
 from statistics import fmean
 from typing import Any
 
@@ -30,15 +31,34 @@ def distinct(texts: Iterable[str], n: int) -> float:
     return len(runs) / max(sum(map(len, lines)), 1)
 
 
+def equal_samples(groups: Sequence[Sequence[str]]) -> list[list[str]]:
+    """Texts drawn from each group, to as many words as the smallest has.
+
+    `distinct` falls as a sample grows, so without this it favours whoever says least.
+
+    >>> equal_samples([["a b", "a b"], ["c d e"]])
+    [['a b', 'a'], ['c d e']]
+    """
+    size = min(sum(len(words_of(text)) for text in group) for group in groups)
+    samples = []
+    for group in groups:
+        sample, left = [], size
+        for text in Random(0).sample(group, len(group)):
+            if words := words_of(text)[:left]:
+                sample.append(" ".join(words))
+                left -= len(words)
+        samples.append(sample)
+    return samples
+
+
 def variety(chats: Sequence[History]) -> Features:
     replies = [text for chat in chats for text in chat[1:]]
     return {"distinct_unigrams": distinct(replies, 1), "distinct_bigrams": distinct(replies, 2)}
 
 
 def liveliness(chats: Sequence[History], dull: Sequence[str] = DULL) -> Features:
-    return {"turns_until_dull": fmean(turns_until_dull(chat, dull) for chat in chats)} | variety(
-        chats
-    )
+    turns = fmean(turns_until_dull(chat, dull) for chat in chats)
+    return {"turns_until_dull": turns} | variety(chats)
 
 
 def features(

@@ -60,7 +60,7 @@ def _hred(lab: Lab) -> Measures:
 
 STUDY = Study(
     trials={"no context": _no_context, "vhred": _vhred, "hred": _hred},
-    seeds=2,
+    seeds=1,
     corpora=CORPORA,
     differences=[
         "The corpus is DailyDialog, so no published perplexity applies.",

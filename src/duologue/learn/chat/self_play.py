@@ -2,6 +2,7 @@
 
 A backward model learns what each reply answers. The policy is then rewarded for mutual information,
 on ever more of each reply, and at last for whole conversations with itself, which grow longer.
+Beside those rewards, `guidance` keeps its likeliest replies varied and near the starting model's.
 """
 
 from collections.abc import Sequence
@@ -20,13 +21,16 @@ from duologue.evaluate.chat.dullness import DULL, MOST_TURNS
 from duologue.evaluate.chat.measures import liveliness
 from duologue.evaluate.chat.playing import converse
 from duologue.learn.chat import rewards
+from duologue.learn.chat.guidance import Guidance
 from duologue.learn.chat.tuning import ChatTuner, Exchanges, Trainable, Tuning
 from duologue.learn.learner import Positive, Setup, Step, Weight
 from duologue.learn.supervised import descend
 from duologue.nn.sequences.reinforce import against_siblings, discounted, policy_gradient_loss
 from duologue.runs.folder import Run
 
-_BACKWARD_RATE, _BACKWARD_BATCHES = 2e-3, 4
+_BACKWARD_RATE = 2e-3
+_BACKWARD_BATCHES, _MUTUAL_BATCHES, _GUIDED_BATCHES, _MEASURED_BATCHES = 20, 4, 4, 40
+"""The size of each job, as a multiple of `batch`."""
 _LONGEST_PREFIX = 8
 _OPENERS_SEEN = 2
 """For each opener that is used: the one least likely to get a dull answer."""
@@ -34,22 +38,25 @@ _OPENERS_SEEN = 2
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(Tuning):
-    learning_rate: Positive = 6e-4
-    kl_tie: Weight = 0.02
+    batch: Annotated[int, Field(ge=2, le=4096)] = 6
+    """The conversations that are rewarded in each update."""
+    learning_rate: Positive = 1.5e-3
     candidates: Annotated[int, Field(ge=2, le=64)] = 3
     """Replies tried at each turn."""
     turns: Annotated[int, Field(ge=2, le=32)] = 5
     """The replies in a conversation grow from two to this many."""
     ease: Weight = 0.25
-    flow: Weight = 2.0
+    flow: Weight = 0.25
     forward: Weight = 0.5
     """Coherence: the weight of the reply's likelihood."""
-    backward: Weight = 1.0
+    backward: Weight = 0.5
     """Coherence: the weight of the prompt's likelihood, given the reply."""
-    overuse: Weight = 0.15
-    """The cost of a pair of tokens that the policy says more often than people do."""
-    likelihood: Weight = 0.1
-    """The weight of people's replies, which self-play goes on learning from."""
+    guidance: Weight = 4.0
+    """The weight of the charges for single words, beside the rewards."""
+    overuse: Weight = 0.6
+    """The charge for a pair of tokens that the policy says more often than people do."""
+    staleness: Weight = 1.8
+    """The charge for a pair from its speaker's last utterance or from a dull reply."""
     temperature: Annotated[float, Field(gt=0, le=1)] = 0.5
     """Candidates are drawn near the likeliest reply, since that is where conversations loop."""
     discount: Chance = 0.99
@@ -71,7 +78,8 @@ class ChatRL(ChatTuner):
         super().__init__(setup, settings, init)
         self.settings, self.exchanges = settings, Exchanges(self.talks, self.random, 1)
         self.dull, self.backward = [*map(self.speaker.encode, self.phrases)], self.start.copy()
-        self.overuse = rewards.Overuse([line for talk in self.talks for line in talk], self.device)
+        human = [line for talk in self.talks for line in talk]
+        self.guidance = Guidance(self.start, human, self.dull, settings.overuse, settings.staleness)
         self.others["backward"] = Trainable(self.backward.tuned(), _BACKWARD_RATE)
 
     def step(self, done: float) -> Step:
@@ -79,7 +87,7 @@ class ChatRL(ChatTuner):
         if done < first:
             return self.learn_backward(done / first)
         done = (done - first) / (1 - first)
-        rate = self.settings.learning_rate * min(1.0, 3 * (1 - done))
+        rate = self.settings.learning_rate * min(1.0, 0.1 + 20 * done, 1.5 * (1 - done))
         self.policy.optimiser.param_groups[0]["lr"] = rate
         if done < second:
             return self.learn_mutual_information(done / second)
@@ -87,10 +95,8 @@ class ChatRL(ChatTuner):
 
     def learn_backward(self, done: float) -> Step:
         histories, replies = self.exchanges.draw(self.settings.batch * _BACKWARD_BATCHES)
-        prompts, optimiser = (
-            [history[-1] for history in histories],
-            self.others["backward"].optimiser,
-        )
+        prompts = [history[-1] for history in histories]
+        optimiser = self.others["backward"].optimiser
         loss = -self.backward.score([[reply] for reply in replies], prompts).sum(1).mean()
         optimiser.param_groups[0]["lr"] = _BACKWARD_RATE * (1 - done)
         descend(optimiser, loss)
@@ -99,7 +105,7 @@ class ChatRL(ChatTuner):
     def learn_mutual_information(self, done: float) -> Step:
         """A reply starts as a person's did, learnt by likelihood, and that part shrinks to none."""
         settings, kept = self.settings, int(_LONGEST_PREFIX * (1 - done))
-        histories, human = self.exchanges.draw(settings.batch * 2)
+        histories, human = self.exchanges.draw(settings.batch * _MUTUAL_BATCHES)
         prefixes = [line[:kept] for line in human]
         replies = self.speaker.sample(
             histories, settings.candidates, settings.temperature, prefixes
@@ -116,14 +122,9 @@ class ChatRL(ChatTuner):
         return Step(turns=len(replies), diagnostics={"coherence": reward.mean().item()})
 
     def play(self, done: float) -> Step:
-        """Each turn tries several replies, and the conversation goes on from the first."""
         settings, copies = self.settings, self.settings.candidates
         turns = 2 + int(done * (settings.turns - 1))
-        talks, histories, replies = self.openers(), list[Lines](), list[Line]()
-        for _ in range(turns):
-            tried = self.speaker.sample(talks, copies, settings.temperature)
-            histories, replies = histories + talks, replies + tried
-            talks = [[*talk, line] for talk, line in zip(talks, tried[::copies], strict=True)]
+        histories, replies = self.roll_out(self.openers(), turns, copies, settings.temperature)
         coherence, anchor = self.coherence(histories, replies)
         with torch.no_grad():
             ease = rewards.ease_of_answering(self.start, replies, self.dull)
@@ -133,14 +134,28 @@ class ChatRL(ChatTuner):
         returns = discounted(reward.view(turns, -1, copies).mean(2).T, settings.discount).T
         advantages[:-1, :, 0] += settings.discount * (returns - returns.mean(1, keepdim=True))[1:]
         scores = self.speaker.score(histories, replies)
-        by_token = advantages.view(-1, 1) - settings.overuse * self.overuse(replies)
-        loss = policy_gradient_loss(scores, by_token, anchor, settings.kl_tie)
-        human = self.speaker.score(*self.exchanges.draw(settings.batch * 2))
-        loss -= settings.likelihood * human.sum(1).mean()
-        descend(self.policy.optimiser, loss)
+        loss = policy_gradient_loss(scores, advantages.flatten(), anchor, settings.kl_tie)
         parts = {"reward": reward, "ease": ease, "flow": flow, "coherence": coherence}
         parts["kl"] = (scores.detach() - anchor).sum(1)
-        return Step(turns=len(replies), diagnostics={k: x.mean().item() for k, x in parts.items()})
+        said = len(replies)
+        if settings.guidance:
+            drawn = self.random.integers(len(self.talks), size=settings.batch * _GUIDED_BATCHES)
+            histories, replies = self.roll_out([self.talks[n][:1] for n in drawn], MOST_TURNS, 1, 0)
+            parts["guidance"] = self.guidance.loss(self.speaker, histories, replies)
+            loss, said = loss + settings.guidance * parts["guidance"], said + len(replies)
+        descend(self.policy.optimiser, loss)
+        return Step(turns=said, diagnostics={k: x.mean().item() for k, x in parts.items()})
+
+    def roll_out(
+        self, talks: list[Lines], turns: int, copies: int, temperature: float
+    ) -> tuple[list[Lines], list[Line]]:
+        """Each turn tries `copies` replies, and the conversation goes on from the first."""
+        histories, replies = list[Lines](), list[Line]()
+        for _ in range(turns):
+            tried = self.speaker.sample(talks, copies, temperature)
+            histories, replies = histories + talks, replies + tried
+            talks = [[*talk, line] for talk, line in zip(talks, tried[::copies], strict=True)]
+        return histories, replies
 
     @torch.no_grad()
     def openers(self) -> list[Lines]:
@@ -162,6 +177,6 @@ class ChatRL(ChatTuner):
         openers, measures = [talk[:1] for talk in self.unseen], dict[str, float]()
         for suffix, speaker in (("", self.speaker), ("_at_start", self.start)):
             agent = SpeakerChat("", speaker, Hardware(threads=torch.get_num_threads()), 0, 0.0)
-            chats = converse(agent, openers[: 8 * self.settings.batch], MOST_TURNS)
+            chats = converse(agent, openers[: _MEASURED_BATCHES * self.settings.batch], MOST_TURNS)
             measures |= {name + suffix: x for name, x in liveliness(chats, self.phrases).items()}
         return dict(sorted(measures.items()))
