@@ -158,3 +158,13 @@ def test_a_wish_that_the_bot_never_takes_up_is_no_mere_loop():
     )
     (finding,) = duologue.judge("a.jsonl", "cafes").bot.findings
     assert (finding.name, finding.slots) == ("ignored_constraint", {"cafe.area": 1})
+
+
+@pytest.mark.parametrize("words", ["Ahoy, you are aboard with Beanie.", "We struck out.", "zxcv"])
+def test_a_bot_of_unread_words_alone_is_unclear(words):
+    class Babbling:
+        def reply(self, text):
+            return words
+
+    result = duologue.simulate("cafes", system=Babbling, n=20)
+    assert result.success == 0 and result.outcomes["unclear"] >= 18

@@ -68,7 +68,7 @@ def _expected(reading: Binding, situation: Situation, subject: str) -> float:
     if situation.speaker == "system" and "people" in reading.slot.concepts:
         score -= 1.5 * (reading.slot.is_detail and not situation.is_transacting)
     if reading.slot.is_output and not value.isdigit() and situation.is_transacting:
-        score += 1.6 * bool(reading.slot.shapes)
+        score += 1.6 * bool(reading.slot.shapes and not situation.is_settled)
     return score
 
 

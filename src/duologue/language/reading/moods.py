@@ -11,9 +11,13 @@ from duologue.language.reading.profiles import SlotProfile
 from duologue.language.reading.situation import Situation
 
 _CHECKING_ENDS = any_of("right correct yes ok okay")
-_VAGUELY_DONE = any_of("done complete all sorted scheduled success you is are have")
+_VAGUELY_DONE = any_of(
+    "done complete all sorted scheduled success successful successfully you is are have"
+)
 """Cues that begin so report a transaction only where one is due."""
 _UNLESS = any_of("if once when before after until sure would")
+_OUTRIGHT = any_of("booked reserved purchased bought ordered")
+_NEARLY = any_of("almost nearly")
 _PROMPTING = any_of("enter select choose pick specify provide type input")
 _FOUND = any_of("found matched matching")
 _SURELY_A_VALUE = 3.5
@@ -114,12 +118,21 @@ def reports(clause: Clause, situation: Situation, bound: Sequence[Binding]) -> b
         return False
     if due or "transact" in tags or clause.keys[cue.start] == "booked":
         return True
-    return clause.keys[cue.start] not in _VAGUELY_DONE and bool(situation.wanted or bound)
+    clear = any(clause.keys[each.start] not in _VAGUELY_DONE for each in clause.tagged("done"))
+    return clear and bool(situation.wanted or bound)
+
+
+def claims_transaction(clause: Clause) -> bool:
+    """Whether it says so outright, as "day confirmed" and "sorted" do not."""
+    return "done" in clause.tags and ("transact" in clause.tags or clause.says(_OUTRIGHT))
 
 
 def _asserted(clause: Clause) -> Mention | None:
     """Its word for "done", unless that is denied, wished for or still to come."""
     if not (cue := next(clause.tagged("done"), None)):
+        return None
+    lead = clause.words[: cue.start - clause.start]
+    if clause.before(cue) in _NEARLY or (lead[:1] in (["let"], ["lets"]) and "get" in lead):
         return None
     plainly = clause.before(cue) in ("is", "was", "been") and not clause.says(_UNLESS)
     first = next(clause.tagged("done", "not", "not" if plainly else "maybe"))

@@ -154,6 +154,14 @@ class SlotProfile:
             return next((size for size in sizes if low - 60 <= size <= high + 60), sizes[0])
         return next((size for size in sizes if size in self.sizes), sizes[0])
 
+    def satisfies(self, value: str, wish: str) -> bool:
+        if self.bounded:
+            size, limit = magnitude(self.kind, value), magnitude(self.kind, wish)
+            if size is None or limit is None:
+                return True
+            return size >= limit if self.spec.match == Match.AT_LEAST else size <= limit
+        return value.casefold() == wish.casefold()
+
     def is_plausible(self, size: float) -> bool:
         return self._range[0] <= size <= self._range[1]
 
@@ -216,6 +224,16 @@ class ServiceProfile:
             for row in np.flatnonzero(column.cells >= 0).tolist():
                 rows.setdefault(column[row], []).append(row)
         return rows
+
+    def has_row(self, wishes: dict[str, str], besides: str) -> bool:
+        """Whether one that is not of this name meets the wishes."""
+        fits = np.ones(len(self.spec.table or ()), bool)
+        for name, wish in wishes.items():
+            if name in self.slots and (column := (slot := self.slots[name]).column):
+                met = [slot.satisfies(value, wish) for value in column.values]
+                fits &= np.array([*met, False])[column.cells]  # a blank is -1
+        fits[self._rows.get(besides, [])] = False
+        return bool(fits.any())
 
     def cells(self, name: str, slot: str) -> list[str]:
         """What the first rows of this name hold."""

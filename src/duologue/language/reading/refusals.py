@@ -8,6 +8,7 @@ from duologue.language.reading.binding import bare_slots
 from duologue.language.reading.candidates import generic_kinds
 from duologue.language.reading.clauses import Binding, Clause, Mention
 from duologue.language.reading.english import NOUN
+from duologue.language.reading.moods import prompts
 from duologue.language.reading.open_values import unknown_kind
 from duologue.language.reading.situation import Situation
 
@@ -15,8 +16,9 @@ DENYING = frozenset(("lack", "full", "not", "unknown", "sole", "sorry"))
 """A clause with none of these tags denies nothing."""
 
 
-_PENDING = frozenset(("yet", "without", "until", "unless"))
+PENDING = frozenset(("yet", "without", "until", "unless"))
 _UNABLE = frozenset(("ca", "could", "cannot", "wo", "free"))
+_TELLING = frozenset(("say", "tell", "report", "inform", "disappoint", "break", "let"))
 _NOTHING = ("nothing", "none", "match", "matches", "results", "options")
 
 
@@ -53,6 +55,8 @@ def refusal(
     details = [each for each in bound if each.slot.is_detail]
     grounds = [each for each in bound if each.slot.column and each.slot.is_input]
     acting = clause.has("transact", "done")
+    if situation.is_settled and not (details or acting):  # nothing was asked that it could refuse
+        return []
     wanted = any(task in service.transactions for task in situation.wanted[-1:])
     about_search = not details and not acting and any(not each.slot.is_name for each in grounds)
     if not about_search and (situation.is_transacting or (wanted and (details or acting))):
@@ -82,8 +86,8 @@ def refusal(
 
 def _refuses(clause: Clause, situation: Situation, bound: Sequence[Binding], named: bool) -> bool:
     tags, words = clause.tags, clause.words
-    pending = not _PENDING.isdisjoint(words) and not any(each.slot.column for each in bound)
-    if "repeat" in tags or "unknown" in tags or words[:1] == ["if"] or pending:
+    pending = not PENDING.isdisjoint(words) and not any(each.slot.column for each in bound)
+    if clause.has("repeat", "unknown") or words[:1] == ["if"] or pending or prompts(clause):
         return False
     denial = next(clause.tagged("lack", "full"), None) or next(clause.tagged("not"), None)
     if denial is None:
@@ -93,6 +97,8 @@ def _refuses(clause: Clause, situation: Situation, bound: Sequence[Binding], nam
     if not details and _denies_feature(denial, bound, things):
         return False
     acting = clause.has("transact", "done")
+    if not (acting or "full" in own) and _is_of_a_new_entity(bound, situation):
+        return False
     if "lack" in own or "full" in own:
         return not named or acting or details or ("lack" in own and things and bool(bound))
     if "none" in own and (things or any(each.start == denial.end for each in bound)):
@@ -106,25 +112,39 @@ def _refuses(clause: Clause, situation: Situation, bound: Sequence[Binding], nam
     return "sorry" in tags and (details or (situation.is_transacting and not bound))
 
 
+def _is_of_a_new_entity(bound: Sequence[Binding], situation: Situation) -> bool:
+    """As in "The Brass Bean is like nothing else", of a row that no one had named."""
+    if not situation.is_searching or situation.service.name_slot in situation.wishes:
+        return False
+    rows = (x.slot.is_name and situation.service.cells(x.value, x.slot.name) for x in bound)
+    return bool(bound) and all(rows) and all(x.value != situation.subject for x in bound)
+
+
 def is_bad_news(clause: Clause) -> bool:
     """Whether it would be a refusal, as the only answer to a search."""
-    if clause.question or clause.has("repeat", "fault", "ask", "unknown") or clause.says(_PENDING):
+    if clause.question or clause.has("repeat", "fault", "ask", "unknown") or clause.says(PENDING):
         return False
     if "sorry" in clause.tags:
-        return sum(map(bool, clause.words)) > 3
+        return sum(map(bool, clause.words)) > 3 and not _is_politeness(clause)
     return clause.has("lack", "none") and "if" not in clause.words
 
 
 def _only_apologises(clause: Clause, situation: Situation, bound: Sequence[Binding]) -> bool:
     """Bad news in unknown words, in answer to a search or a transaction, is a refusal."""
     apology = next(clause.tagged("sorry"), None)
-    if apology is None or clause.has("ask", "sole", "exists", "offering"):
+    if apology is None or clause.has("ask", "sole", "exists", "offering") or _is_politeness(clause):
         return False
     if any(situation.wishes.get(each.slot.name) != each.value for each in bound):
         return False
     news = list(filter(None, clause.keys[apology.end : clause.end]))
     says_more = len(news) > 2 and "i" not in news and "my" not in news
     return says_more and (situation.is_searching or situation.is_transacting)
+
+
+def _is_politeness(clause: Clause) -> bool:
+    """One is sorry to be a bother, with no bad news, but sorry to say that there is some."""
+    end = next(clause.tagged("sorry")).end
+    return clause.keys[end - 1 : end + 1] == ["sorry", "to"] and clause.key(end + 1) not in _TELLING
 
 
 def _denies_feature(denial: Mention, bound: Sequence[Binding], things: bool) -> bool:

@@ -1,6 +1,5 @@
 """The reader that needs nothing but the domain."""
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache, partial
 from itertools import chain
@@ -10,7 +9,7 @@ from msgspec import Struct
 from duologue.domain.acts import Act, Intent, Role
 from duologue.domain.schema import Domain
 from duologue.language.context import Context
-from duologue.language.reading import topics
+from duologue.language.reading import guesses, topics
 from duologue.language.reading.candidates import candidates
 from duologue.language.reading.clauses import Clause
 from duologue.language.reading.condensing import condensed, distinct
@@ -31,7 +30,6 @@ _PLEASANT = frozenset(
     ("nicety", "fine", "yes", "no", "sorry", "greet", "thank", "welcome", "bye", "finished")
 )
 _COURTEOUS = frozenset(("greet", "repeat", "thank", "welcome", "more", "bye"))
-_WORD = re.compile(r"[a-z]{1,2}|(?=.*[aeiouy])(?!.*(?:error|exception))[a-z]{3,20}")
 _TURNS: dict[Role, type[UserTurn | SystemTurn]] = {"user": UserTurn, "system": SystemTurn}
 _COURTESY = {intent: Act(intent) for intent in Intent}
 
@@ -148,14 +146,6 @@ def _is_open_question(clause: Clause) -> bool:
     return asks and bool(words) and (clause.is_familiar or everyday > 0.6 * len(words))
 
 
-def _is_farewell(parsed: list[Sentence], context: Context) -> bool:
-    """Whether it answers a goodbye, with no figure, no error and nothing that is no word."""
-    if all(act.intent != Intent.BYE for act in context.last("user")):
-        return False
-    sound = all("fault" not in sentence.tags for sentence in parsed)
-    return sound and all(map(_WORD.fullmatch, _words(parsed)))
-
-
 def _words(parsed: list[Sentence]) -> tuple[str, ...]:
     return tuple(key for sentence in parsed for key in sentence.clauses[0].keys if key)
 
@@ -167,8 +157,13 @@ def _otherwise(speaker: Role, parsed: list[Sentence], context: Context) -> list[
     worded = [sentence for sentence in parsed if any(sentence.clauses[0].keys)]
     if not parsed or (worded and all(map(_is_idle, worded))):
         return []
-    parts = speaker == "system" and worded and _is_farewell(worded, context)
-    return [_COURTESY[Intent.BYE if parts else Intent.UNCLEAR]]
+    if speaker == "system" and worded:
+        clauses = [clause for sentence in worded for clause in sentence.clauses]
+        if guesses.is_farewell(clauses, context):
+            return [_COURTESY[Intent.BYE]]
+        if guesses.is_small_talk(clauses, context):
+            return []
+    return [_COURTESY[Intent.UNCLEAR]]
 
 
 def _is_idle(sentence: Sentence) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from duologue.domain.acts import Act, Intent, Role
+from duologue.domain.acts import DONTCARE, Act, Intent, Role
 from duologue.language.context import LISTENER, Context
 from duologue.language.reading.clauses import Clause
 from duologue.language.reading.profiles import ServiceProfile
@@ -70,6 +70,22 @@ class Situation:
             return []
         task = self.service.spec.tasks[self.wanted[-1]]
         return [slot for slot in task.required if task.transaction and slot not in self.wishes]
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether a transaction stands, and the user's last words were mere courtesies."""
+        last = self.context.last("user")
+        return self.made and all(act.intent in (Intent.THANK, Intent.BYE) for act in last)
+
+    @property
+    def is_exhausted(self) -> bool:
+        """Whether no row suits the user, besides one that it has just turned down."""
+        service = self.service
+        wishes = {slot: value for slot, value in self.wishes.items() if value != DONTCARE}
+        if service.spec.scope_slot and self.context.scope:
+            wishes[service.spec.scope_slot] = self.context.scope
+        declined = self.subject if self.prompted(Intent.REQALTS) else ""
+        return bool(service.spec.table) and not service.has_row(wishes, besides=declined)
 
     @property
     def is_searching(self) -> bool:

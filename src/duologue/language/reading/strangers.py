@@ -18,6 +18,7 @@ _JOINERS = ("s", "of", "the")
 _AFTER_A_NAME = any_of(
     "is s has serves offers fits matches meets seems looks sounds would might should"
 )
+_BEFORE_ITS_NAME = (" my name is", " my name s", " i am", " i am called", " call me")
 _BUSINESS = ("transact", "done", "thing", "thank")
 _BEFORE_A_PLACE = ("near", "in", "to", "by", "from", "of", "opposite", "on", "using", "overlooking")
 
@@ -53,6 +54,14 @@ def with_strangers(
             continue
         bound = in_order([*others, stranger])
     return bound
+
+
+def is_own_name(clause: Clause, name: Binding) -> bool:
+    """Whether the bot is introducing itself, by a name that is no row's."""
+    before = " ".join(["", *clause.keys[max(name.start - 3, 0) : name.start]])
+    after = " ".join(filter(None, clause.keys[name.end : name.end + 4]))
+    introduced = before.endswith(_BEFORE_ITS_NAME) or after.startswith("at your service")
+    return introduced and squash(name.value) not in name.slot.by_key
 
 
 def _is_whole(clause: Clause, binding: Binding) -> bool:

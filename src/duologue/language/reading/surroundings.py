@@ -81,7 +81,7 @@ def is_denied(clause: Clause, place: int, service: str) -> bool:
     start = clause.mentions[place].start
     for earlier in reversed(clause.mentions[max(place - 6, 0) : place]):
         tags = earlier.meaning.tags
-        if start - earlier.end > 7 or "comma" in tags or "and" in tags:
+        if start - earlier.end > 7 or not tags.isdisjoint(("comma", "colon", "and")):
             return False
         if "not" in tags or "instead" in tags:
             return "none" not in tags or (earlier.end == start and earlier.start > 0)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from duologue.domain.acts import Act, Intent
 from duologue.domain.schema import Kind
-from duologue.language.reading import moods
+from duologue.language.reading import guesses, moods
 from duologue.language.reading.binding import bare_slots, bind
 from duologue.language.reading.candidates import generic_kinds
 from duologue.language.reading.clauses import Binding, Clause, in_order
@@ -17,14 +17,14 @@ from duologue.language.reading.open_values import (
     true_reading,
     with_compounds,
 )
-from duologue.language.reading.refusals import DENYING, gaps, is_bad_news, refusal
+from duologue.language.reading.refusals import DENYING, gaps, refusal
 from duologue.language.reading.situation import Situation
-from duologue.language.reading.strangers import with_strangers
+from duologue.language.reading.strangers import is_own_name, with_strangers
 
 _COURTESIES = ("thank", "welcome", "bye")
-_IN_PASSING = DENYING | {*_COURTESIES, "greet", "nicety", "more", "repeat", "fault"}
 _PRONOUNS = any_of("it its they their them this that")
 _BESIDES = any_of("also other others otherwise alternatively")
+_OUTCOMES = (Intent.DONE, Intent.FAILED)
 _REFUSALS = (Intent.NOOFFER, Intent.FAILED)
 
 
@@ -93,7 +93,10 @@ class SystemTurn:
                 x for x in bound if x.start < example or not (x.slot.ordered and x.slot.is_input)
             ]
         stated = list(labelled(clause, self.situation, bound))
-        return in_order(bound + stated) if stated else bound
+        bound = in_order(bound + stated) if stated else bound
+        if bound and not self.situation.prompt and guesses.is_ending(self.situation.context):
+            bound = [x for x in bound if not _is_in_passing(clause, x, bound)]
+        return [x for x in bound if not (x.slot.is_name and is_own_name(clause, x))]
 
     def _say(self, intent: Intent, slot: str = "", value: str = "") -> None:
         self._acts.append(Act(intent, self.service.name, slot, value))
@@ -188,33 +191,44 @@ class SystemTurn:
         for slot in slots:
             self._say(Intent.REQUEST, slot.name)
 
-    def _implied(self) -> list[Act]:
-        """What words that say nothing outright must mean, after what the user has just said."""
-        situation, clauses = self.situation, self._clauses
-        if situation.is_searching and (self._answer == "no" or any(map(is_bad_news, clauses))):
+    def _guessed(self) -> list[Act]:
+        """The acts as they stand, or what words that say nothing outright must mean."""
+        situation, clauses, acts = self.situation, self._clauses, self._acts
+        if not acts and guesses.is_refusal(clauses, situation, self._answer):
             return [situation.act(Intent.NOOFFER)]
-        wishes = [
-            slot.name
-            for clause in clauses
-            if not clause.question and clause.tags.isdisjoint(_IN_PASSING)
-            for slot in bare_slots(clause, situation, (), NOUN)
-            if slot.is_input and not slot.is_name and slot.name not in situation.wishes
-        ]
-        if len(wishes) != 1:  # several are only what it can do
-            wishes = situation.missing_details if any(map(moods.is_pointed, clauses)) else []
-        return [situation.act(Intent.REQUEST, slot) for slot in wishes]
+        if all(act.intent == Intent.COUNT for act in acts):
+            acts = acts + guesses.requests(clauses, situation)
+        echoes = self._echoes if self.service.needs_name else ()  # else they present a row
+        if guesses.finds_nothing(clauses, situation, acts, echoes):
+            return [situation.act(Intent.NOOFFER)]
+        return acts
+
+    def _is_gathering(self, acts: Sequence[Act]) -> bool:
+        """Whether it asks for a detail that a transaction lacks, and so has yet to try it."""
+        asked = {act.slot for act in acts if act.intent == Intent.REQUEST}
+        if not asked or asked.isdisjoint(self.situation.missing_details):
+            return False
+        slots = self.service.slots
+        if any(act.slot and slots[act.slot].is_output for act in acts):
+            return False
+        return not any(moods.claims_transaction(x) or "full" in x.tags for x in self._clauses)
 
     def acts(self) -> list[Act]:
-        situation, acts = self.situation, self._acts
+        situation = self.situation
         for name in situation.asked if self._answer else ():
-            if self.service.slots[name].kind == Kind.YESNO and all(x.slot != name for x in acts):
+            unsaid = all(act.slot != name for act in self._acts)
+            if self.service.slots[name].kind == Kind.YESNO and unsaid:
                 self._say(Intent.INFORM, name, self._answer)
-        if not acts:
-            return self._implied()
+        acts = self._acts if self._named or self._refused else self._guessed()
         if len(acts) < 2 and not self._echoes:
             return acts
+        if self._is_gathering(acts):
+            acts = [act for act in acts if act.slot or act.intent not in _OUTCOMES]
         intents = {act.intent for act in acts}
         asks, reports = Intent.REQUEST in intents, Intent.DONE in intents
+        if asks and situation.asked:  # "The price? It is cheap."
+            told = {act.slot for act in acts if act.intent == Intent.INFORM} & {*situation.asked}
+            acts = [act for act in acts if act.intent != Intent.REQUEST or act.slot not in told]
         if asks and Intent.PROPOSE in intents and situation.is_transacting:
             acts = [act for act in acts if act.intent != Intent.PROPOSE]  # it is under way
         if self._echoes and not (self._named or reports) and (self.service.needs_name or asks):
@@ -245,6 +259,14 @@ def _with_choices(acts: list[Act], situation: Situation) -> list[Act]:
         else x
         for x in acts
     ]
+
+
+def _is_in_passing(clause: Clause, binding: Binding, bound: Sequence[Binding]) -> bool:
+    """Whether a farewell's word is said of nothing, as in "happy coffee drinking"."""
+    if binding.slot.kind != Kind.CATEGORY or len(bound) > 1 or clause.is_familiar:
+        return False
+    is_labelled = any(each.meaning.slots or each.meaning.services for each in clause.mentions)
+    return not (is_labelled or clause.says(_PRONOUNS))
 
 
 def _is_listed(binding: Binding, bound: Sequence[Binding]) -> bool:
