@@ -67,7 +67,12 @@ def _expected(reading: Binding, situation: Situation, subject: str) -> float:
             score -= 0.5  # it is more likely a detail or a receipt
     if situation.speaker == "system" and "people" in reading.slot.concepts:
         score -= 1.5 * (reading.slot.is_detail and not situation.is_transacting)
-    if reading.slot.is_output and not value.isdigit() and situation.is_transacting:
+    if (
+        reading.slot.is_output
+        and len(value) > 3
+        and not value.isdigit()
+        and situation.is_transacting
+    ):
         score += 1.6 * bool(reading.slot.shapes and not situation.is_settled)
     return score
 

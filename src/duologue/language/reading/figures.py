@@ -11,6 +11,7 @@ from duologue.language.reading.profiles import ServiceProfile, SlotProfile, shap
 
 _BOUNDS = {Match.AT_LEAST: "least", Match.AT_MOST: "most", Match.EQUAL: ""}
 _BEFORE_AN_HOUR = any_of(". at by after before around about until till for than say it is try be")
+_NUMBERED = any_of("match result option choice item page step question")
 _REGULAR = any_of("every hourly")
 _OPENING = any_of("open opens hours")
 _AFTER_A_PRONOUN = any_of("that with which whose where for")
@@ -50,9 +51,11 @@ def literal_readings(
 
 
 def _is_position(clause: Clause, place: int) -> bool:
-    """Whether it is either number of "step 1 of 2" or "(1 of 12)"."""
-    first = place - 2 if clause.key(place - 1) == "of" else place
-    if clause.key(first + 1) != "of":
+    """Whether it is either number of "step 1 of 2", "(1 of 12)" or "match 1/3"."""
+    is_second = clause.key(place - 1) == "of" or (place and clause.text(place - 1, place) == "/")
+    first = place - 2 if is_second else place
+    slashed = clause.key(first - 1) in _NUMBERED and clause.text(first + 1, first + 2) == "/"
+    if clause.key(first + 1) != "of" and not slashed:
         return False
     return clause.key(first).isdigit() and clause.key(first + 2).isdigit()
 
