@@ -25,7 +25,7 @@ PAGES = {page.stem: page for page in [ROOT / "README.md", *sorted(ROOT.glob("doc
 BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 
 OUTSIDE = re.compile(
-    r"^(import|serve|studio|reproduce|bench) |rasa:|http:|openai:|hf:|gentus|--ray|--wav|METHOD"
+    r"^(import|serve|studio|reproduce|bench)\b|rasa:|http:|openai:|hf:|gentus|--ray|--wav|METHOD"
     r"|babi|--system full|--errors dstc2|--ratings|import_corpus|GRPOTrainer|ask_someone|protocol\("
 )
 
