@@ -26,7 +26,8 @@ BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 
 OUTSIDE = re.compile(
     r"^(import|serve|studio|reproduce|bench)\b|rasa:|http:|openai:|hf:|gentus|--ray|--wav|METHOD"
-    r"|babi|--system full|--errors dstc2|--ratings|import_corpus|GRPOTrainer|ask_someone|protocol\("
+    r"|babi|--domain movie|--system full|--errors dstc2|--ratings"
+    r"|import_corpus|GRPOTrainer|ask_someone|protocol\("
 )
 
 # What the pages take as given: a small simulated corpus for each real one, and what these make.
