@@ -43,7 +43,8 @@ STUDY = Study(
         "The corpus is DailyDialog and not OpenSubtitles, and the model is a small HRED.",
         "Beside the paper's rewards, words are charged in the policy's greedy conversations: for a "
         "pair that it says more often than people do, and for one from its speaker's last "
-        "utterance or from a dull reply. A KL divergence from the start holds it back.",
+        "utterance or from a dull reply. A KL divergence from the start holds it back, as does "
+        "further learning of people's replies.",
         "Three candidates are drawn at each turn, at a temperature of 0.5, and each one's baseline "
         "is the mean of the others.",
         "Each model says its likeliest words, with no beam, for eight replies to each test opener.",

@@ -57,6 +57,8 @@ class Settings(Tuning):
     """The charge for a pair of tokens that the policy says more often than people do."""
     staleness: Weight = 1.8
     """The charge for a pair from its speaker's last utterance or from a dull reply."""
+    likelihood: Weight = 0.5
+    """The weight of people's replies beside guidance. Without them the policy may stutter."""
     temperature: Annotated[float, Field(gt=0, le=1)] = 0.5
     """Candidates are drawn near the likeliest reply, since that is where conversations loop."""
     discount: Chance = 0.99
@@ -143,6 +145,9 @@ class ChatRL(ChatTuner):
             histories, replies = self.roll_out([self.talks[n][:1] for n in drawn], MOST_TURNS, 1, 0)
             parts["guidance"] = self.guidance.loss(self.speaker, histories, replies)
             loss, said = loss + settings.guidance * parts["guidance"], said + len(replies)
+            # Guidance sees a few words at each place. People's replies hold the rest in place.
+            people = self.exchanges.draw(settings.batch * _GUIDED_BATCHES)
+            loss = loss - settings.likelihood * self.speaker.score(*people).sum(1).mean()
         descend(self.policy.optimiser, loss)
         return Step(turns=said, diagnostics={k: x.mean().item() for k, x in parts.items()})
 
