@@ -2,7 +2,7 @@
 
 import logging
 import socket
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from typing import Any
 
 from duologue.errors import InputError, UnreachableError, import_extra
@@ -11,6 +11,7 @@ from duologue.workers.parcels import Parcel
 from duologue.workers.pool import RETRIES, Pool
 
 _GPU_SHARE = 0.25
+_CLOSING_SECONDS = 30
 _DESKS: dict[str, Desk] = {}
 """In a worker: that of its last parcel, by Ray's name for the parcel."""
 
@@ -32,6 +33,7 @@ class Cluster(Pool):
         self._task = ray.remote(num_cpus=1, num_gpus=gpus, max_retries=RETRIES, max_calls=0)(_do)
         self._sent: tuple[Parcel | None, Any] = None, None
         self._running: dict[Future[Reply], Any] = {}
+        self._awaited: set[Future[Reply]] = set()
 
     @property
     def size(self) -> int:
@@ -45,11 +47,13 @@ class Cluster(Pool):
         future = Future[Reply]()
         if shard is None:  # a shard soon ends, and an interrupted import would spoil its worker
             self._running[future] = task
-        task.future().add_done_callback(lambda done: self._settle(future, done))
+        self._awaited.add(awaited := task.future())
+        awaited.add_done_callback(lambda done: self._settle(future, done))
         return future
 
     def _settle(self, future: Future[Reply], done: Future[Reply]) -> None:
         self._running.pop(future, None)
+        self._awaited.discard(done)
         if not future.set_running_or_notify_cancel():
             return
         if error := done.exception():
@@ -61,6 +65,8 @@ class Cluster(Pool):
     def close(self) -> None:
         for task in list(self._running.values()):
             self._ray.cancel(task)
+        # Ray aborts the process if a reply, such as an unwanted shard, comes while it disconnects.
+        wait(self._awaited.copy(), _CLOSING_SECONDS)
         if not self._is_borrowed:
             self._ray.shutdown()
 
