@@ -26,6 +26,7 @@ AS_ONE = {
     "init": "init out --from ../{0}/shop.csv",
     "import": "import chat ../{0}/chats.jsonl --out out",
     "train": "train bigram --domain ../{0} --out out --threads 1",
+    "lexicon": "train task-and-talk --domain shapes --seed {0} --turns 2000 --out out --threads 1",
     "generate": f"generate {PLAY} --out out.jsonl.gz",
     "splits": f"generate {PLAY} --split 2,1,1 --out out.jsonl",
     "rasa": f"export {TALK} --format rasa --out out",

@@ -152,9 +152,8 @@ class Learner:
         """The finished model's own figures, on data that it has not learnt from."""
         return {}
 
-    def write(self, folder: Path) -> list[Path]:
-        """Write what the finished model shows of itself, such as samples."""
-        return []
+    def write(self, folder: Path) -> None:
+        """Write what the finished model shows of itself. It enters the run with the weights."""
 
     def conclude(self, folder: Path, evaluation: Simulation) -> list[Path]:
         """Write what follows from the final evaluation."""

@@ -4,6 +4,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from time import perf_counter
 
 from numba.core.event import install_timer
@@ -23,8 +24,11 @@ def run_steps(
     run: Run,
     state: Progress,
     progress: Callable[[Point, float], None] | None,
-) -> None:
-    """Learn until the budget is spent or Ctrl-C comes, and keep `state` and the run up to date."""
+) -> list[Path]:
+    """Learn until the budget is spent or Ctrl-C comes, and keep `state` and the run up to date.
+
+    Returns the files that the learner has written.
+    """
     budget = run.config
     curve = [point for point in run.curve() if point.turns <= state.turns]
     step = Step()
@@ -56,7 +60,8 @@ def run_steps(
             if state.seconds - saved >= CHECKPOINT_SECONDS and not state.finished:
                 run.save(learner.arrays(False) | reward.arrays(False), state, curve)
                 saved = state.seconds
-        run.save(learner.arrays(state.finished) | reward.arrays(state.finished), state, curve)
+        arrays = learner.arrays(state.finished) | reward.arrays(state.finished)
+        return run.save(arrays, state, curve, learner.write if state.finished else None)
 
 
 def _point(state: Progress, recent: Step, rewards: dict[str, float]) -> Point:

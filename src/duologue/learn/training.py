@@ -124,9 +124,8 @@ def train(
             reward.resume(run)
         config.data = setup.sources
         run = run or Run.start(out, config)
-        run_steps(learner, reward, run, state, progress)
+        files = run_steps(learner, reward, run, state, progress)
         measures = learner.measure() if state.finished and evaluate else {}
-        files = learner.write(out) if state.finished else []
     evaluation = None
     if state.finished and kind.roles and plan.domains[0].services and (evaluate or report):
         evaluation = _evaluate(plan, out, users[0], system, hardware, report)

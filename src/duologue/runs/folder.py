@@ -1,6 +1,6 @@
 """A training run on disk: what was asked for, how it went, and its weights."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib.metadata import version
 from math import isfinite
 from pathlib import Path
@@ -20,6 +20,8 @@ FORMAT = 1
 CONFIG, METRICS, WEIGHTS = "run.json", "metrics.jsonl", "weights.safetensors"
 
 Arrays = dict[str, NDArray[Any]]
+Writer = Callable[[Path], object]
+"""It writes files into a folder."""
 
 
 class Config(msgspec.Struct, kw_only=True):
@@ -101,17 +103,25 @@ class Run:
             run._write({METRICS: b""})
         return run
 
-    def save(self, arrays: Arrays, progress: Progress, curve: list[Point]) -> None:
+    def save(
+        self, arrays: Arrays, progress: Progress, curve: list[Point], write: Writer | None = None
+    ) -> list[Path]:
+        """The files that `write` makes appear together with the weights, and are returned."""
         weights = save(arrays, {"progress": msgspec.json.encode(progress).decode()})
-        self._write({METRICS: msgspec.json.Encoder().encode_lines(curve), WEIGHTS: weights})
+        metrics = msgspec.json.Encoder().encode_lines(curve)
+        return self._write({METRICS: metrics, WEIGHTS: weights}, write)
 
-    def _write(self, files: dict[str, bytes]) -> None:
+    def _write(self, files: dict[str, bytes], write: Writer | None = None) -> list[Path]:
         if self._is_new:
             files[CONFIG] = msgspec.json.format(msgspec.json.encode(self.config)) + b"\n"
         with atomic_folder(self.folder) as scratch:
+            if write:
+                write(scratch)
+            further = sorted(self.folder / file.name for file in scratch.iterdir())
             for name, content in files.items():
                 (scratch / name).write_bytes(content)
         self._is_new = False
+        return further
 
     @property
     def has_weights(self) -> bool:

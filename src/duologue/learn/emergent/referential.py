@@ -18,7 +18,6 @@ from torch.nn.functional import logsigmoid
 
 from duologue.agents.saved import saved_settings, saved_values
 from duologue.domain.schema import Domain
-from duologue.files import atomic_file
 from duologue.learn.emergent.captions import (
     PRETRAINED,
     CaptionExamples,
@@ -187,10 +186,9 @@ class Referential(Learner):
     def measure(self) -> dict[str, float]:
         return measure_drift(self.game, self._hearing, self.domain)
 
-    def write(self, folder: Path) -> list[Path]:
-        with atomic_file(folder / MESSAGES) as path:
-            path.write_text("\n".join(sample_messages(self.game, self._hearing)), encoding="utf-8")
-        return [folder / MESSAGES]
+    def write(self, folder: Path) -> None:
+        messages = sample_messages(self.game, self._hearing)
+        (folder / MESSAGES).write_text("\n".join(messages), encoding="utf-8")
 
 
 def measure_run(run: Run, domain: Domain) -> dict[str, float]:

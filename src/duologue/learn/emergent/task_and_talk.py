@@ -15,7 +15,6 @@ from pydantic import Field
 from duologue.agents.saved import saved_settings, saved_values
 from duologue.domain.schema import Domain
 from duologue.engine.records import Ints
-from duologue.files import atomic_file
 from duologue.learn.emergent.lexicon import lexicon, topographic_similarity
 from duologue.learn.emergent.objects import Objects, Subject, find_objects
 from duologue.learn.learner import Learner, Positive, Setup, Step, Weight
@@ -137,11 +136,9 @@ class TaskAndTalk(Learner):
     def measure(self) -> dict[str, float]:
         return _measure(self.best, self.objects)
 
-    def write(self, folder: Path) -> list[Path]:
+    def write(self, folder: Path) -> None:
         seen, unseen = (_play(self.best, each) for each in (self.objects.seen, self.objects.unseen))
-        with atomic_file(folder / LEXICON) as path:
-            path.write_text(lexicon(self.objects, seen, unseen), encoding="utf-8")
-        return [folder / LEXICON]
+        (folder / LEXICON).write_text(lexicon(self.objects, seen, unseen), encoding="utf-8")
 
 
 def measure_run(run: Run, domain: Domain) -> dict[str, float]:
