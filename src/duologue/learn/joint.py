@@ -138,11 +138,12 @@ class Joint(Learner):
         def learn(role: Role) -> dict[str, float]:
             return self.learn(role, last, left) if last and role in self.sides else {}
 
-        def play_and_learn() -> dict[str, float]:
-            self.experience = self.collect(left)
-            return learn("system")
-
-        of_system, of_user = side_by_side(play_and_learn, lambda: learn("user"), self.setup.threads)
+        threads = self.setup.threads  # three unequal jobs keep even two cores busier than two do
+        self.experience, (of_system, of_user) = side_by_side(
+            lambda: self.collect(left),
+            lambda: side_by_side(lambda: learn("system"), lambda: learn("user"), threads),
+            threads,
+        )
         step = self.game.dialogues.take_tally()
         language = self.watch.language() if self.watch else {}
         step.diagnostics = of_system | of_user | checks | self.styles.learn() | language
