@@ -11,7 +11,7 @@ import pytest
 
 import duologue
 from duologue import InputError
-from duologue.evaluate.sharding import SHARES
+from duologue.evaluate.sharding import WORTH_A_PROCESS
 from duologue.language.writing.templates import TemplateWriter
 from duologue.workers.desk import Desk
 from duologue.workers.local import Processes
@@ -67,8 +67,8 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("bot.py").write_text(BOT)
     Path("name.txt").write_text("Nowhere")
-    for kind in SHARES:
-        monkeypatch.setitem(SHARES, kind, 100)
+    for kind in WORTH_A_PROCESS:
+        monkeypatch.setitem(WORTH_A_PROCESS, kind, 100)
 
 
 def workers():

@@ -1,6 +1,6 @@
 """Readable acts and values as integers, and back."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from copy import copy
 from numbers import Integral
 from typing import Any
@@ -29,15 +29,21 @@ class Codec:
         self._foreign_codes: dict[str, int] = {}
         self.foreign_texts: list[str] = []
 
-    def fork(self) -> "Codec":
+    def fork(self, further: Iterable[str] = ()) -> "Codec":
+        """One that has met the same texts, and then the `further` ones."""
         other = copy(self)
         other._foreign_codes, other.foreign_texts = {**self._foreign_codes}, [*self.foreign_texts]
+        for text in further:
+            other._foreign_code(text)
         return other
 
     def code(self, service: int, slot: int, text: str) -> int:
         known = self.catalog.lexicons[service][slot].code(text) if slot != NOTHING else None
         if known is not None or not text:
             return known or BLANK
+        return self._foreign_code(text)
+
+    def _foreign_code(self, text: str) -> int:
         code = self._foreign_codes.setdefault(fold(text), FOREIGN + len(self.foreign_texts))
         if code == FOREIGN + len(self.foreign_texts):
             self.foreign_texts.append(tidy(text))

@@ -11,7 +11,7 @@ from duologue.engine import events
 from duologue.engine.build import source_position
 from duologue.engine.codec import Codec
 from duologue.engine.codes import BLANK, NOTHING
-from duologue.engine.records import dtype_of
+from duologue.engine.records import from_tuples
 from duologue.errors import InputError, choices
 
 EventFields = tuple[int, int, int, int, int, int, int, int, float]
@@ -19,7 +19,7 @@ EventFields = tuple[int, int, int, int, int, int, int, int, float]
 
 
 def event_array(fields: list[EventFields]) -> np.ndarray:
-    return np.array(fields, dtype_of(events.Event))
+    return from_tuples(events.Event, fields)
 
 
 def _event(

@@ -20,6 +20,8 @@ from duologue.engine.decoding import (
     put_in_words,
 )
 from duologue.engine.encoding import EventFields
+from duologue.engine.events import Event
+from duologue.engine.records import as_tuples
 
 _ENDINGS = list(Ending)
 
@@ -52,7 +54,7 @@ class Played:
 
     def dialogue(self, index: int) -> Dialogue:
         number, outcome, ending, turns, *_, fault = self.results[index].item()
-        log = self.events[self._starts[index] : self._starts[index + 1]].tolist()
+        log = as_tuples(Event, self.events[self._starts[index] : self._starts[index + 1]])
         words = self.words.get(number, ())
         made = transcript(self.codec, self._decoded, log, number, turns, ending, words)
         made.verdict = decode_verdict(self.codec.catalog, outcome, fault)

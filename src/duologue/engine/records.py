@@ -4,9 +4,11 @@ A kernel gets a record as one pointer, with no reference counting, and mypy chec
 The classes are never called: their instances are elements of NumPy structured arrays.
 """
 
-from collections.abc import Callable
+import struct
+from collections.abc import Callable, Iterable
 from functools import cache
 from inspect import get_annotations
+from itertools import starmap
 from operator import itemgetter
 from typing import (
     TYPE_CHECKING,
@@ -88,3 +90,19 @@ def zeros(kind: type[Record], shape: int | tuple[int, ...]) -> Any:
 def blank(kind: type[T]) -> T:
     """One zeroed record."""
     return np.zeros(1, dtype_of(kind))[0]
+
+
+def from_tuples(kind: type[Record], rows: Iterable[tuple[Any, ...]]) -> Any:
+    """An array of records of scalars. NumPy's own conversions take three times as long."""
+    return np.frombuffer(bytearray().join(starmap(_layout(kind).pack, rows)), dtype_of(kind))
+
+
+def as_tuples(kind: type[Record], records: Any) -> list[Any]:
+    return list(_layout(kind).iter_unpack(records.view(np.uint8)))
+
+
+@cache
+def _layout(kind: type[Record]) -> struct.Struct:
+    dtype = dtype_of(kind)
+    fields = "".join(dtype[name].char for name in get_annotations(kind))
+    return struct.Struct(f"{fields}{dtype.itemsize - struct.calcsize(fields)}x")

@@ -23,7 +23,6 @@ from duologue.runs.hardware import Hardware
 
 
 @collecting_seldom()
-@collecting_seldom()
 def judge(
     file: PathLike,
     domain: PathLike | Domain,

@@ -16,9 +16,6 @@ from duologue.agents.remote.player import BotPlayer
 from duologue.domain.dialogues import Utterance
 from duologue.domain.load import BUILTIN, find_file, load_domain
 from duologue.domain.schema import Domain
-from duologue.domain.values import fold
-from duologue.engine.codec import Codec
-from duologue.engine.codes import FOREIGN
 from duologue.engine.events import Event
 from duologue.engine.judge import Result
 from duologue.engine.loop import GivenGoals
@@ -34,7 +31,13 @@ from duologue.workers.needs import corpus_files, domain_files, named_files, unde
 from duologue.workers.parcels import Files
 from duologue.workers.shards import Shards
 
-SHARES = {"streams": 16_384, "words": 1024, "class": 2500, "generated": 5000, "network": 100_000}
+WORTH_A_PROCESS = {
+    "streams": 16_384,
+    "words": 1024,
+    "class": 2500,
+    "generated": 5000,
+    "network": 100_000,
+}
 """How many dialogues of each kind are worth the start of a process."""
 
 Named = tuple[PathLike | Domain, AgentSpec, AgentSpec]
@@ -104,7 +107,7 @@ class Pair(Struct, frozen=True, kw_only=True):
             for name, column in columns.items():
                 events[name] = column
             given = GivenGoals(events, np.array(self.starts))
-            codec = _knowing(match.conditions.codec, self.foreign)
+            codec = match.conditions.codec.fork(self.foreign)
             match.conditions = replace(match.conditions, given=given, codec=codec)
         user = match.agent("user", under(root, self.user), self.device)
         system = match.agent("system", under(root, self.system), self.device)
@@ -138,7 +141,7 @@ def shares_of(
     has_class = any(isinstance(player, PlainPlayer) for player in players)
     has_run = any(agent.run for agent in agents) or any(x and Path(x).is_dir() for x in parts)
     kinds = kind, "class" if has_class else None, "network" if has_run else None
-    sizes = [SHARES["streams"]] if in_words(*players) else [SHARES[x] for x in kinds if x]
+    sizes = [WORTH_A_PROCESS[x] for x in (["streams"] if in_words(*players) else kinds) if x]
     # Each process would load its own copy, which may be more than the machine can hold.
     is_unasked = shards.threads is None and (has_class or has_run)
     shares = n // min(sizes) if sizes and not (obstacle or is_unasked) else 0
@@ -193,18 +196,10 @@ def played_by_workers(
     with closing(shards.of(Playing(pair, left, record), pair.files(), _Shard, shares)) as made:
         while left:
             shard = next(made)
-            codec = _knowing(match.conditions.codec, shard.foreign)
+            codec = match.conditions.codec.fork(shard.foreign)
             match.reworded_elsewhere.update(shard.rewordings)
             for run in shard.runs:
                 results = np.frombuffer(run.results, dtype_of(Result))
                 events = None if run.events is None else np.frombuffer(run.events, dtype_of(Event))
                 left -= len(results)
                 yield Played(results, codec, run.errors, events, run.notes, run.words)
-
-
-def _knowing(codec: Codec, foreign: list[str]) -> Codec:
-    """A fork that has met these texts from outside the domain."""
-    fork = codec.fork()
-    fork.foreign_texts = foreign
-    fork._foreign_codes = {fold(text): FOREIGN + number for number, text in enumerate(foreign)}
-    return fork
