@@ -32,8 +32,8 @@ class Cluster(Pool):
         # With a GPU, Ray would otherwise start a new process for every task.
         self._task = ray.remote(num_cpus=1, num_gpus=gpus, max_retries=RETRIES, max_calls=0)(_do)
         self._sent: tuple[Parcel | None, Any] = None, None
-        self._running: dict[Future[Reply], Any] = {}
-        self._awaited: set[Future[Reply]] = set()
+        self._awaited: dict[Future[Reply], Any] = {}
+        """By Ray's future: its task, if that is to be cancelled on closing."""
 
     @property
     def size(self) -> int:
@@ -44,16 +44,14 @@ class Cluster(Pool):
         if parcel is not self._sent[0]:
             self._sent = parcel, self._ray.put(parcel)
         task = self._task.remote([self._sent[1]], shard)  # in a list, it is fetched only on demand
-        future = Future[Reply]()
-        if shard is None:  # a shard soon ends, and an interrupted import would spoil its worker
-            self._running[future] = task
-        self._awaited.add(awaited := task.future())
+        future, awaited = Future[Reply](), task.future()
+        # A shard soon ends, and an interrupted import would spoil its worker.
+        self._awaited[awaited] = task if shard is None else None
         awaited.add_done_callback(lambda done: self._settle(future, done))
         return future
 
     def _settle(self, future: Future[Reply], done: Future[Reply]) -> None:
-        self._running.pop(future, None)
-        self._awaited.discard(done)
+        del self._awaited[done]
         if not future.set_running_or_notify_cancel():
             return
         if error := done.exception():
@@ -63,10 +61,12 @@ class Cluster(Pool):
             future.set_result(done.result())
 
     def close(self) -> None:
-        for task in list(self._running.values()):
-            self._ray.cancel(task)
+        awaited = self._awaited.copy()
+        for task in awaited.values():
+            if task is not None:
+                self._ray.cancel(task)
         # Ray aborts the process if a reply, such as an unwanted shard, comes while it disconnects.
-        wait(self._awaited.copy(), _CLOSING_SECONDS)
+        wait(awaited, _CLOSING_SECONDS)
         if not self._is_borrowed:
             self._ray.shutdown()
 

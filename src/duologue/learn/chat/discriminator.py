@@ -53,8 +53,7 @@ class Discriminator(nn.Module):
         return fit + _HASTE * self.pair_weights[places.where(self.pairs[places] == pairs, -1)]
 
     def _pairs_in(self, words: Padded) -> Tensor:
-        before = pad(words.ids + 1, (1, 0))[:, :-1]
-        return before * self.embedding.num_embeddings + words.ids
+        return (words.previous + 1) * self.embedding.num_embeddings + words.ids
 
     def lesson(
         self,

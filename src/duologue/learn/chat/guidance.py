@@ -50,7 +50,7 @@ class Guidance:
     def charges(self, histories: Sequence[Lines], replies: Lines, words: Tensor) -> Tensor:
         """Of these `[token, option]` words. The replies are counted in as the policy's latest."""
         said = Padded.of(replies, words.device)
-        pairs = _pairs(said.flat(_previous(said))[:, None], words)
+        pairs = _pairs(said.flat(said.previous)[:, None], words)
         self._recent = _FADING * self._recent + _counted(said)
         ratios = (self._recent[pairs] / self._recent.sum() + _RARE) / (self._human[pairs] + _RARE)
         own = _said([history[-2:][0] for history in histories], words.device)[said.owners]
@@ -62,18 +62,14 @@ def _pairs(previous: Tensor, words: Tensor) -> Tensor:
     return (previous * 100_003 + words) % _PAIRS
 
 
-def _previous(lines: Padded) -> Tensor:
-    return pad(lines.ids[:, :-1], (1, 0), value=_NONE)
-
-
 def _counted(lines: Padded) -> Tensor:
-    return lines.flat(_pairs(_previous(lines), lines.ids)).bincount(minlength=_PAIRS)
+    return lines.flat(_pairs(lines.previous, lines.ids)).bincount(minlength=_PAIRS)
 
 
 def _said(lines: Lines, device: torch.device) -> Tensor:
     """The `[line, place]` pairs, but for each line's end: stopping repeats nothing."""
     words = Padded.of(lines, device)
-    return _pairs(_previous(words), words.ids).where(words.cut(words.lengths - 1).mask, _NONE)
+    return _pairs(words.previous, words.ids).where(words.cut(words.lengths - 1).mask, _NONE)
 
 
 def _with_the_rest(chances: Tensor) -> Tensor:

@@ -7,6 +7,7 @@ Beside those rewards, `guidance` keeps its likeliest replies varied and near the
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, ClassVar
 
 import torch
@@ -80,9 +81,12 @@ class ChatRL(ChatTuner):
         super().__init__(setup, settings, init)
         self.settings, self.exchanges = settings, Exchanges(self.talks, self.random, 1)
         self.dull, self.backward = [*map(self.speaker.encode, self.phrases)], self.start.copy()
-        human = [line for talk in self.talks for line in talk]
-        self.guidance = Guidance(self.start, human, self.dull, settings.overuse, settings.staleness)
         self.others["backward"] = Trainable(self.backward.tuned(), _BACKWARD_RATE)
+
+    @cached_property
+    def guidance(self) -> Guidance:
+        settings, human = self.settings, [line for talk in self.talks for line in talk]
+        return Guidance(self.start, human, self.dull, settings.overuse, settings.staleness)
 
     def step(self, done: float) -> Step:
         first, second = self.settings.backward_share, self.settings.mutual_share
@@ -141,15 +145,21 @@ class ChatRL(ChatTuner):
         parts["kl"] = (scores.detach() - anchor).sum(1)
         said = len(replies)
         if settings.guidance:
-            drawn = self.random.integers(len(self.talks), size=settings.batch * _GUIDED_BATCHES)
-            histories, replies = self.roll_out([self.talks[n][:1] for n in drawn], MOST_TURNS, 1, 0)
-            parts["guidance"] = self.guidance.loss(self.speaker, histories, replies)
-            loss, said = loss + settings.guidance * parts["guidance"], said + len(replies)
-            # Guidance sees a few words at each place. People's replies hold the rest in place.
-            people = self.exchanges.draw(settings.batch * _GUIDED_BATCHES)
-            loss = loss - settings.likelihood * self.speaker.score(*people).sum(1).mean()
+            parts["guidance"], imitation, guided = self.guided_losses()
+            loss = loss + settings.guidance * parts["guidance"] + settings.likelihood * imitation
+            said += guided
         descend(self.policy.optimiser, loss)
         return Step(turns=said, diagnostics={k: x.mean().item() for k, x in parts.items()})
+
+    def guided_losses(self) -> tuple[Tensor, Tensor, int]:
+        """On the policy's likeliest conversations; on people's replies; and how many it said."""
+        size = self.settings.batch * _GUIDED_BATCHES
+        openers = [self.talks[n][:1] for n in self.random.integers(len(self.talks), size=size)]
+        histories, replies = self.roll_out(openers, MOST_TURNS, 1, 0)
+        guidance = self.guidance.loss(self.speaker, histories, replies)
+        # Guidance sees a few words at each place. People's replies hold the rest in place.
+        imitation = -self.speaker.score(*self.exchanges.draw(size)).sum(1).mean()
+        return guidance, imitation, len(replies)
 
     def roll_out(
         self, talks: list[Lines], turns: int, copies: int, temperature: float

@@ -46,6 +46,11 @@ class Padded:
     def mask(self) -> Tensor:
         return self.spread(torch.ones_like(self._places, dtype=torch.bool))
 
+    @cached_property
+    def previous(self) -> Tensor:
+        """The token before each, and -1 before a row's first."""
+        return torch.nn.functional.pad(self.ids, (1, 0), value=-1)[:, :-1]
+
     def flat(self, padded: Tensor) -> Tensor:
         """`[row, place, ...]` as `[token, ...]`."""
         return padded.flatten(0, 1).index_select(0, self._places)
