@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from duologue.evaluate.agreement import ratio
-from duologue.evaluate.intervals import over_seeds, paired
+from duologue.evaluate.intervals import interquartile_mean, over_seeds, paired
 
 
 def test_the_interval_over_seeds_is_students():
@@ -30,3 +30,11 @@ def test_the_bootstrap_draws_dialogues_and_not_their_turns():
     estimate = ratio(turns * (np.arange(400) % 2), turns, seed=0)
     assert estimate.value == 0.5
     assert estimate.interval == pytest.approx((0.5 - 0.049, 0.5 + 0.049), abs=0.007)
+
+
+def test_the_interquartile_mean_draws_seeds_and_not_their_users():
+    """Testing the same runs with more users tells nothing new about the luck of training."""
+    runs = np.random.default_rng(0).random(8).tolist()
+    alone, with_four = (interquartile_mean([runs] * users) for users in (1, 4))
+    assert alone[0] == pytest.approx(np.sort(runs)[2:6].mean())
+    assert with_four[1] == pytest.approx(alone[1])

@@ -101,7 +101,7 @@ def test_a_run_is_stale_once_the_run_that_it_started_from_changes():
     assert duologue.reproduce("a.yaml", domains="cafes", threads=1).trained == 2
     duologue.train("ppo", "cafes", "other", turns=10, seed=1, evaluate=False)
     Path("other/weights.safetensors").replace("runs/a/policy-0/weights.safetensors")
-    with pytest.raises(duologue.InputError, match="second-0 was trained with another `init`"):
+    with pytest.raises(duologue.InputError, match=r"second-0 .* another version of `init`"):
         duologue.reproduce("a.yaml", domains="cafes", threads=1)
 
 

@@ -77,6 +77,9 @@ def test_runs_of_another_grid_are_not_replaced_unasked(local):
         ("seeds: 2", "seeds: 9000", "over 10,000 runs"),
         ("seeds: 2", "seed: 2", "no key 'seed'; did you mean 'seeds'"),
         ("seeds: 2", "Settings:\nseeds: two", "bad.yaml:8: seeds: .* integer"),
+        ("seeds: 2", "seeds: [0, 1]", "seeds: give one whole number, which says how many"),
+        ("seeds: 2", "noise: [0, 0.1]", "noise: give one value, not a list"),
+        ("[16, 32]", "16, Width: 32", "given twice, in two spellings"),
         ("turns: 40000", "", "turns: Field required"),
         ("rule", "rasa:bot.yaml", "test an outside bot with crossplay"),
         ("  ppo: {width: [16, 32]}", "  - ppo\n  - ppo: {width: 8}", "name each method once"),
@@ -89,6 +92,25 @@ def test_a_bad_grid_is_refused_before_any_work(home, old, new, message):
     with pytest.raises(InputError, match=message):
         duologue.sweep("bad.yaml")
     assert not Path("runs/bad").exists()
+
+
+@pytest.mark.parametrize(
+    ("baseline", "message"),
+    [("ppo", "write ./ppo"), ("clash/ppo-0/", "clash/ppo-0 is one of this sweep's own runs")],
+)
+def test_no_run_takes_the_place_of_a_baseline(local, baseline, message, monkeypatch):
+    monkeypatch.setattr(Ledger, "checked", lambda *_: Outcome(roles={"ppo": ["system"]}))
+    shutil.copytree("runs/grid/ppo_width=16-0", baseline)
+    Path("clash.yaml").write_text(GRID.replace("[16, 32]", "16").replace("rule", baseline))
+    with pytest.raises(InputError, match=message):
+        duologue.sweep("clash.yaml", out="clash", force=True)
+
+
+def test_a_file_that_a_setting_names_travels_with_its_task(home):
+    duologue.simulate("cafes", n=10, save="logs.jsonl")
+    grid = "{domain: cafes, methods: {mlp: {real: logs.jsonl}}, seeds: 1, turns: 1, dialogues: 5}"
+    Path("logs.yaml").write_text(grid)
+    assert duologue.sweep("logs.yaml", threads=1).done == 3
 
 
 def test_a_killed_worker_and_a_killed_driver_lose_and_repeat_nothing(local):
@@ -174,3 +196,18 @@ def test_two_ray_nodes_simulate_and_generate_the_same(cluster, home):
 def test_methods_may_be_a_list_that_holds_settings(tmp_path):
     (file := tmp_path / "grid.yaml").write_text(GRID.replace("  ppo:", "  - a2c\n  - ppo:"))
     assert read_grid(file).methods == {"a2c": {}, "ppo": {"width": ["16", "32"]}}
+
+
+def test_a_grid_is_read_as_people_type_it(tmp_path):
+    (file := tmp_path / "grid.yaml").write_text(
+        "domain: cafes\nMethods: ppo, a2c\nturns: 3e5\ndialogues: 1,000\ntest-users: agenda"
+    )
+    grid = read_grid(file)
+    assert (list(grid.methods), grid.test_users) == (["ppo", "a2c"], ["agenda"])
+    assert (grid.turns, grid.dialogues) == (300_000, 1000)
+
+
+def test_a_methods_own_setting_replaces_the_shared_one_in_any_spelling(tmp_path):
+    (file := tmp_path / "grid.yaml").write_text(GRID + "settings: {Width: [4, 8]}")
+    variants = [(each.label, each.settings) for each in read_grid(file).variants("ppo", True)]
+    assert variants == [(f"ppo width={x}", (("width", x),)) for x in ("16", "32")]

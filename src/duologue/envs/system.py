@@ -54,6 +54,7 @@ class DialogueVectorEnv(VectorEnv[Any, Any, Any]):
         text: bool = False,
         shaping: float = 0.0,
         held_out: bool = False,
+        render_mode: str | None = None,  # trainers pass it, though there is nothing to draw
     ) -> None:
         catalog, hardware = Catalog(load_domain(domain)), Hardware()
         self._users = [

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from random import Random
 
 from duologue.agents.registry import AgentSpec, distinct
+from duologue.arguments import plain_numbers
 from duologue.domain.dialogues import Dialogue, meant
 from duologue.domain.goal_files import ListedGoal
 from duologue.domain.load import load_domain
@@ -19,10 +20,10 @@ from duologue.errors import InputError
 from duologue.evaluate.agreement import Agreement, Estimate, agreement, paired_turns
 from duologue.evaluate.conduct import Conduct, conduct, length_distance
 from duologue.evaluate.discrimination import discrimination
+from duologue.evaluate.match import Match
 from duologue.evaluate.overhearing import Overheard, UserInWords
 from duologue.evaluate.phrasing import Phrasing, phrasing
 from duologue.evaluate.results import Simulation
-from duologue.evaluate.simulation import Match
 from duologue.files import PathLike
 from duologue.language.channel import Channel
 from duologue.language.protocols import Writer
@@ -62,6 +63,7 @@ class Assessment:
     """Of the writer alone, given the people's own acts."""
 
 
+@plain_numbers
 @collecting_seldom()
 def assess(
     domain: PathLike | Domain,

@@ -74,7 +74,9 @@ def bootstrap(counts: Floats, statistic: Callable[[Floats], float], seed: int) -
 
 
 def interquartile_mean(scores: Sequence[Sequence[float]]) -> tuple[float, Interval | None]:
-    """Of all `[task, seed]` scores, with a bootstrap within each task (Agarwal et al. 2021).
+    """Of all `[user, seed]` scores (Agarwal et al. 2021).
+
+    The bootstrap draws whole seeds, since one run's scores with several users rise and fall as one.
 
     >>> interquartile_mean([[0, 0.5, 0.75, 1]])[0]
     0.625
@@ -88,6 +90,6 @@ def interquartile_mean(scores: Sequence[Sequence[float]]) -> tuple[float, Interv
     table = np.array(scores, float)
     if table.shape[1] < 2:
         return float(middle(table)), None
-    picks = np.random.default_rng(0).integers(table.shape[1], size=(2000, *table.shape))
+    picks = np.random.default_rng(0).integers(table.shape[1], size=(2000, 1, table.shape[1]))
     low, high = np.quantile(middle(np.take_along_axis(table[None], picks, 2)), [0.025, 0.975])
     return float(middle(table)), (float(low), float(high))

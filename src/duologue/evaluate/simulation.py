@@ -11,6 +11,7 @@ from pathlib import Path
 
 from duologue.agents.registry import Agent, AgentSpec, distinct
 from duologue.agents.remote.player import BotPlayer
+from duologue.arguments import plain_numbers
 from duologue.domain.dialogues import Dialogue
 from duologue.domain.jsonl import dialogue_writer
 from duologue.domain.schema import Domain
@@ -20,8 +21,7 @@ from duologue.evaluate.comparison import differences, pooled
 from duologue.evaluate.earlier import Pairing, SavedRun
 from duologue.evaluate.journal import open_journal
 from duologue.evaluate.junit import JUnit
-from duologue.evaluate.match import Goals, Progress
-from duologue.evaluate.match import Match as Match
+from duologue.evaluate.match import Goals, Match, Progress
 from duologue.evaluate.results import Crossplay, Simulation
 from duologue.evaluate.sharding import Pair, played_by_workers, shares_of
 from duologue.evaluate.tables import table_format, write_table
@@ -32,6 +32,7 @@ _GOALS_CHECKED = 2000
 """A baseline must share one of the first so many."""
 
 
+@plain_numbers
 def simulate(
     domain: PathLike | Domain,
     user: AgentSpec = "agenda",
@@ -133,6 +134,7 @@ def simulate(
     return result
 
 
+@plain_numbers
 def crossplay(
     domain: PathLike | Domain,
     users: Sequence[AgentSpec] = ("agenda",),

@@ -7,20 +7,18 @@ from math import prod
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from duologue.errors import InputError
-from duologue.experiments.recipe import Count, Part, read_part
+from duologue.experiments.parts import Count, Part, Texts, read_part, with_plain_keys
 from duologue.files import PathLike
 
 MAX_RUNS = 10_000
 
 
-def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
 def _by_method(value: Any) -> Any:
+    if isinstance(value, str):
+        value = re.findall(r"[^,\s]+", value)
     listed = value if isinstance(value, list) else [value] * bool(value)
     entries = (each if isinstance(each, dict) else {str(each): None} for each in listed)
     pairs = [(name, settings or {}) for entry in entries for name, settings in entry.items()]
@@ -29,8 +27,8 @@ def _by_method(value: Any) -> Any:
     return dict(pairs)
 
 
-Several = Annotated[list[str], BeforeValidator(_listed), Field(min_length=1)]
-Axes = dict[str, Several]
+Several = Annotated[Texts, Field(min_length=1)]
+Axes = Annotated[dict[str, Several], AfterValidator(with_plain_keys)]
 
 
 class Variant(NamedTuple):
@@ -57,9 +55,9 @@ class Grid(Part):
     turns: Count
     noise: Annotated[float, Field(ge=0, lt=1)] = 0.0
     text: bool = False
-    test_users: Annotated[list[str], BeforeValidator(_listed)] = []
+    test_users: Texts = []
     """By default, `users`."""
-    baselines: Annotated[list[str], BeforeValidator(_listed)] = []
+    baselines: Texts = []
     """Systems that are tested without training."""
     dialogues: Count = 1000
 
@@ -74,7 +72,7 @@ class Grid(Part):
 
 
 def read_grid(file: PathLike) -> Grid:
-    grid = read_part(Grid, Path(file), "docs/sweeps.md describes the file")
+    grid = read_part(Grid, Path(file), "docs/sweeps.md")
     sizes = (prod(map(len, (grid.settings | own).values())) for own in grid.methods.values())
     if sum(sizes) * len(grid.users) * grid.seeds > MAX_RUNS:
         raise InputError(f"{file} asks for over {MAX_RUNS:,} runs; split it, or vary less")

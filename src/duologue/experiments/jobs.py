@@ -82,7 +82,7 @@ class Train(Struct, frozen=True, kw_only=True):
             changed = plan.changes(run.config) + plan.outdated(run.config)
         if changed and not self.force:
             raise InputError(
-                f"{self.out} was trained with another `{changed[0]}`; choose another --out, or "
+                f"{self.out} was trained with another {changed[0]}; choose another --out, or "
                 "pass --force to train again the runs that differ"
             )
         if run and not changed and run.has_weights and run.load()[1].finished:

@@ -2,40 +2,19 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
-from duologue.domain.yaml_files import read_yaml
 from duologue.errors import InputError, choices
+from duologue.experiments.parts import Count, Part, Texts, read_part
 from duologue.files import PathLike
 
 FOLDER = Path(__file__).parent / "recipes"
 UNSEEN = "unseen"
 """As a value of `without`: the services that the tested corpus's train split lacks."""
 
-Count = Annotated[int, Field(ge=1)]
 Name = Annotated[str, Field(pattern=r"^\w[\w-]*$")]
-
-
-class Part(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _as_typed(cls, given: Any) -> Any:
-        """Keys have any letter case, and one that is left empty is left out."""
-        if not isinstance(given, dict):
-            raise ValueError(f"write `key: value` pairs, of {', '.join(cls.model_fields)}")
-        for key in given:
-            if key.lower() not in cls.model_fields:
-                raise ValueError(f"there is no key {key!r}; {choices(key, cls.model_fields)}")
-        if len({key.lower() for key in given}) < len(given):
-            raise ValueError("a key is given twice, in two spellings; keep one")
-        return {key.lower(): value for key, value in given.items() if value is not None}
-
-
-P = TypeVar("P", bound=Part)
 
 
 class Corpus(Part):
@@ -43,18 +22,18 @@ class Corpus(Part):
     """The built-in domain that takes its place in a quick run, if it is not there."""
     services: dict[str, str] = {}
     """The stand-in's names for the corpus's services, where they differ."""
-    folders: list[str] = []
+    folders: Texts = []
     """Other usual names for its folder."""
 
 
 class Trained(Part):
     method: str
-    corpora: list[str] = []
+    corpora: Texts = []
     """By default, the first of the recipe's."""
-    users: list[str] = ["agenda"]
+    users: Texts = ["agenda"]
     system: str | None = None
     init: str | None = None
-    without: list[str] = []
+    without: Texts = []
     turns: Count | None = None
     """Without it, a user trains for its epochs."""
     settings: dict[str, str] = {}
@@ -110,7 +89,7 @@ class Recipe(Part):
     policies: dict[Name, Trained] = {}
     crossplay: Crossplay
     rows: Annotated[list[Row], Field(min_length=1)]
-    differences: list[str] = []
+    differences: Texts = []
     """From the paper's data and protocol."""
 
     @model_validator(mode="after")
@@ -146,16 +125,4 @@ def read_recipe(source: PathLike, other_names: Iterable[str] = ()) -> Recipe:
     if not (path := builtin.get(str(source).lower(), Path(source))).is_file():
         remedy = f"{choices(str(source), [*builtin, *other_names])} (a YAML file works too)"
         raise InputError(f"there is no recipe {str(source)!r}; {remedy}")
-    return read_part(Recipe, path, "docs/evaluation.md describes recipes")
-
-
-def read_part(shape: type[P], path: Path, remedy: str) -> P:
-    document, top = read_yaml(path)
-    try:
-        return shape.model_validate(document)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        line = top.lines.get(keys := problem["loc"])
-        place = f"{path}{f':{line}' if line else ''}: {'.'.join(map(str, keys))}".rstrip(": ")
-        cause = problem["msg"].removeprefix("Value error, ")
-        raise InputError(f"{place}: {cause}; {remedy}") from None
+    return read_part(Recipe, path, "docs/evaluation.md")

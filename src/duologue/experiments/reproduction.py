@@ -7,6 +7,7 @@ from statistics import fmean
 from time import perf_counter
 
 from duologue.agents.registry import AGENTS
+from duologue.arguments import plain_numbers
 from duologue.domain.load import load_domain
 from duologue.domain.schema import MAX_TURNS
 from duologue.domain.splits import split_file
@@ -35,6 +36,7 @@ from duologue.files import PathLike
 from duologue.workers.cores import thread_count
 
 
+@plain_numbers
 def reproduce(
     name: PathLike | None = None,
     *,

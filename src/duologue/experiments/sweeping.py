@@ -8,6 +8,7 @@ from pathlib import Path
 from time import perf_counter
 
 from duologue.agents.remote import is_bot
+from duologue.arguments import plain_numbers
 from duologue.domain.sheet_writing import write_sheet
 from duologue.errors import InputError
 from duologue.evaluate.intervals import Interval, interquartile_mean
@@ -31,7 +32,7 @@ class Standing:
     success: float
     """The interquartile mean over seeds, and for `all` over users too."""
     interval: Interval | None
-    """A 95% bootstrap interval, over the seeds of each user."""
+    """A 95% bootstrap interval, over seeds."""
     by_seed: list[float]
 
 
@@ -50,6 +51,7 @@ class Sweep:
     seconds: float
 
 
+@plain_numbers
 def sweep(
     file: PathLike,
     *,
@@ -104,7 +106,8 @@ class _Plan:
         """At most."""
         self._domain, self._version = relative(grid.domain), code_version()
         self._tables, self._corpus = domain_files(grid.domain), corpus_files(grid.domain)
-        self._given = {agent: named_files(agent) for agent in self.check().agents}
+        check = self.check()
+        self._given = {name: named_files(name) for name in (*check.agents, *_values(check))}
 
     def check(self) -> Check:
         grid = self.grid
@@ -114,7 +117,7 @@ class _Plan:
             users=tuple(map(relative, grid.test_users)),
             systems=tuple(map(relative, grid.baselines)),
             partners=tuple(map(relative, grid.users)),
-            methods=tuple((each.method, each.settings) for each in self._kinds),
+            methods=tuple((each.method, _settings(each)) for each in self._kinds),
             turns=grid.turns,
         )
 
@@ -125,15 +128,22 @@ class _Plan:
             for variant in self.grid.variants(method, with_users="user" not in sides):
                 self.variants.append(variant)
                 for side in sides:
-                    (self.users if side == "user" else self.systems)[variant.label] = variant
+                    seats = self.users if side == "user" else self.systems
+                    if seats.get(variant.label, variant) is None:
+                        raise _namesake(variant.label)
+                    seats[variant.label] = variant
+        if ALL_USERS in self.users:
+            raise _namesake(ALL_USERS)
         if len({variant.folder(0).lower() for variant in self.variants}) < len(self.variants):
             raise InputError("two runs would share a folder; list each method and user once")
+        for run in self._given.keys() & {job.out for job in self.trainings()}:
+            raise InputError(f"{run} is one of this sweep's own runs; copy it, or change --out")
         self.systems = self.systems or {"rule": None}
 
     def pack(self, job: Job) -> Parcel:
         files = self._tables | ({} if isinstance(job, Play) else self._corpus)
-        for agent in job.agents:
-            files |= self._given[agent] if agent in self._given else named_files(agent)
+        for name in (*job.agents, *_values(job)):
+            files |= self._given[name] if name in self._given else named_files(name)
         return Parcel.packed(job, files, self._version)
 
     def _agent(self, name: str, variant: Variant | None, seed: int) -> str:
@@ -149,7 +159,7 @@ class _Plan:
                 system=None,
                 init=None,
                 turns=self.grid.turns,
-                settings=variant.settings,
+                settings=_settings(variant),
                 options=(("noise", self.grid.noise), ("text", self.grid.text)),
                 seed=seed,
                 device=self.device,
@@ -186,6 +196,21 @@ class _Plan:
                 groups = {ALL_USERS: list(scores.values())} | groups
             tables.append([_standing(system, user, each) for user, each in groups.items()])
         return [row for rows in sorted(tables, key=lambda rows: -rows[0].success) for row in rows]
+
+
+def _settings(variant: Variant) -> tuple[tuple[str, str], ...]:
+    return tuple((key, value and relative(value)) for key, value in variant.settings)
+
+
+def _values(job: Job) -> list[str]:
+    """Those of its settings. Any may name a file or a run folder, which the job then reads."""
+    if isinstance(job, Check):
+        return [value for _, settings in job.methods for _, value in settings]
+    return [value for _, value in job.settings] if isinstance(job, Train) else []
+
+
+def _namesake(folder: str) -> InputError:
+    return InputError(f"the folder {folder} has the name of one of the rows; write ./{folder}")
 
 
 def _standing(system: str, user: str, scores: list[list[float]]) -> Standing:

@@ -14,11 +14,7 @@ from duologue.learn.joint import Experience, Joint, Settings
 from duologue.learn.learner import Setup
 from duologue.learn.on_policy import generalised_advantages
 from duologue.nn.policies import View
-from duologue.nn.weights import (
-    Parts,
-    restore,
-    stored,
-)
+from duologue.nn.weights import Parts, restore, stored
 from duologue.runs.folder import Arrays, Run
 
 

@@ -138,15 +138,18 @@ class Joint(Learner):
         def learn(role: Role) -> dict[str, float]:
             return self.learn(role, last, left) if last and role in self.sides else {}
 
-        threads = self.setup.threads  # three unequal jobs keep even two cores busier than two do
-        self.experience, (of_system, of_user) = side_by_side(
-            lambda: self.collect(left),
-            lambda: side_by_side(lambda: learn("system"), lambda: learn("user"), threads),
-            threads,
+        def learn_both() -> dict[str, float]:  # three unequal jobs keep even two cores busier
+            of_system, of_user = side_by_side(
+                lambda: learn("system"), lambda: learn("user"), self.setup.threads
+            )
+            return of_system | of_user
+
+        self.experience, learnt = side_by_side(
+            lambda: self.collect(left), learn_both, self.setup.threads
         )
         step = self.game.dialogues.take_tally()
         language = self.watch.language() if self.watch else {}
-        step.diagnostics = of_system | of_user | checks | self.styles.learn() | language
+        step.diagnostics = learnt | checks | self.styles.learn() | language
         return step
 
     def entropy_weight(self, role: Role, left: float) -> float:

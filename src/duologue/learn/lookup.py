@@ -4,7 +4,8 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-from duologue.agents.registry import AgentSpec, file_version, load_class
+from duologue.agents.python_files import file_version, load_class
+from duologue.agents.registry import AgentSpec
 from duologue.errors import InputError, choices
 from duologue.learn.learner import Learner
 from duologue.learn.registry import METHODS

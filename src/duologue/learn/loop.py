@@ -1,9 +1,11 @@
 """Stepping a learner through its budget, with a curve and checkpoints."""
 
+import logging
 import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from math import isnan
 from pathlib import Path
 from time import perf_counter
 
@@ -31,7 +33,7 @@ def run_steps(
     """
     budget = run.config
     curve = [point for point in run.curve() if point.turns <= state.turns]
-    step = Step()
+    step, diverged = Step(), False
 
     def spent() -> float:
         share = (
@@ -50,6 +52,7 @@ def run_steps(
             state.turns += step.turns
             state.dialogues += step.dialogues
             recent.diagnostics |= reward.learn(spent())
+            diverged = diverged or _warn_of_divergence(recent, state)
             state.seconds = perf_counter() - started - sum(compiling)
             state.finished = spent() >= 1
             if state.finished or spent() - plotted >= 1 / CURVE_POINTS:
@@ -62,6 +65,16 @@ def run_steps(
                 saved = state.seconds
         arrays = learner.arrays(state.finished) | reward.arrays(state.finished)
         return run.save(arrays, state, curve, learner.write if state.finished else None)
+
+
+def _warn_of_divergence(recent: Step, state: Progress) -> bool:
+    """Else its weights, or the random ones that it began with, would pass for a result."""
+    if lost := [name for name, figure in recent.diagnostics.items() if isnan(figure)]:
+        logging.getLogger("duologue").warning(
+            "`%s` is not a number after %s turns, so training has diverged; lower learning_rate.",
+            *(lost[0], f"{state.turns:,}"),
+        )
+    return bool(lost)
 
 
 def _point(state: Progress, recent: Step, rewards: dict[str, float]) -> Point:

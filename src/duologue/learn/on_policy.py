@@ -13,11 +13,7 @@ from duologue.agents.settings import Chance
 from duologue.learn.learner import Positive, Setup, Weight
 from duologue.learn.supervised import descend
 from duologue.nn.choices import Choices, Moves
-from duologue.nn.weights import (
-    Parts,
-    restore,
-    stored,
-)
+from duologue.nn.weights import Parts, restore, stored
 from duologue.runs.folder import Arrays, Run
 
 

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
+from pydantic_core import to_jsonable_python
 
-from duologue.agents.registry import Agent, AgentSpec, Hardware, distinct, file_version, load_agent
+from duologue.agents.python_files import file_version
+from duologue.agents.registry import Agent, AgentSpec, Hardware, distinct, load_agent
 from duologue.agents.settings import with_changes
 from duologue.agents.users import tokens
 from duologue.domain.load import load_domain
@@ -46,19 +48,26 @@ class Plan:
         return {key: getattr(self.config, key) for key in ("text", "reader", "writer", "errors")}
 
     def changes(self, saved: Config) -> list[str]:
-        """The fields in which a saved run's config is not this one."""
+        """What a saved run's config has otherwise, each in words that follow "another"."""
         if _outside_method(saved) != _outside_method(self.config):
-            return ["method"]
+            return ["`method`"]
         # A setting that is newer than the run stood at its default.
-        saved = replace(saved, settings=asdict(self.kind.defaults) | saved.settings)
-        fields = [name for name in Config.__struct_fields__ if name not in ("versions", "data")]
-        return [name for name in fields if getattr(saved, name) != getattr(self.config, name)]
+        saved = replace(saved, settings=_as_stored(self.kind.defaults) | saved.settings)
+        found = []
+        for name in Config.__struct_fields__:
+            old, new = getattr(saved, name), getattr(self.config, name)
+            if name == "settings":
+                found += [f"`{key}` ({x})" for key, x in old.items() if x != new.get(key)]
+            elif old != new and name not in ("versions", "data"):
+                is_edit = name == "domain_digest"
+                found.append("version of the domain" if is_edit else f"`{name}` ({old})")
+        return found
 
     def outdated(self, saved: Config) -> list[str]:
-        """What has a new version since a run was saved: the rules, the features or an agent."""
+        """Likewise, what has a new version since then: the rules, the features or an agent."""
         libraries = installed_versions("torch")
         own = {name: each for name, each in self.config.versions.items() if name not in libraries}
-        return [name for name, version in own.items() if saved.versions.get(name) != version]
+        return [f"version of `{key}`" for key, x in own.items() if saved.versions.get(key) != x]
 
 
 def plan_run(
@@ -114,7 +123,7 @@ def plan_run(
         seconds=None if turns else seconds or kind.seconds,
         turns=turns,
         init=None if init is None else str(init),
-        settings=asdict(chosen),
+        settings=_as_stored(chosen),
         versions=installed_versions("torch")
         | dict(_versions(found, partners, opponent, start, parts)),
     )
@@ -128,6 +137,11 @@ def plan_run(
         rewards=parts,
         config=config,
     )
+
+
+def _as_stored(settings: Any) -> dict[str, Any]:
+    """A method from outside may have tuples and paths among them."""
+    return dict(to_jsonable_python(asdict(settings)))
 
 
 def _versions(

@@ -16,13 +16,7 @@ from duologue.errors import InputError
 from duologue.learn.learner import Learner, Positive, Setup, Step, Weight
 from duologue.nn.sequences.batches import one_pass
 from duologue.nn.sequences.words import Vocabulary
-from duologue.nn.weights import (
-    Parts,
-    arrays_of,
-    load_arrays,
-    restore,
-    stored,
-)
+from duologue.nn.weights import Parts, arrays_of, load_arrays, restore, stored
 from duologue.runs.folder import Arrays, Run
 
 

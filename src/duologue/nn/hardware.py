@@ -55,6 +55,14 @@ def using_threads(count: int, width: int = 0) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """PyTorch's own random numbers belong to the whole process, so they are put back afterwards."""
+    with torch.random.fork_rng([device] if device.type == "cuda" else []):
+        torch.manual_seed(seed)
+        yield
+
+
 def side_by_side(main: Callable[[], A], other: Callable[[], B], threads: int) -> tuple[A, B]:
     """Do two independent jobs, at once if there are threads for both."""
     if threads == 1:

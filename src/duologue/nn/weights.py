@@ -19,7 +19,7 @@ def stored(parts: Parts) -> Arrays:
         if isinstance(part, nn.Module):
             arrays |= arrays_of(part, prefix)
         else:
-            arrays |= optimiser_arrays(part, prefix)
+            arrays |= _optimiser_arrays(part, prefix)
     return arrays
 
 
@@ -29,7 +29,7 @@ def restore(run: Run, parts: Parts) -> None:
         if isinstance(part, nn.Module):
             load_arrays(part, run.load(prefix)[0], run.folder)
         else:
-            load_optimiser(part, run.load(prefix)[0])
+            _load_optimiser(part, run.load(prefix)[0])
 
 
 def arrays_of(module: nn.Module, prefix: str) -> Arrays:
@@ -49,7 +49,7 @@ def load_arrays(module: nn.Module, arrays: Arrays, source: object) -> None:
     module.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
 
 
-def optimiser_arrays(optimiser: torch.optim.Optimizer, prefix: str) -> Arrays:
+def _optimiser_arrays(optimiser: torch.optim.Optimizer, prefix: str) -> Arrays:
     state = optimiser.state_dict()["state"]
     return {
         f"{prefix}{index}.{name}": value.numpy(force=True)
@@ -58,7 +58,7 @@ def optimiser_arrays(optimiser: torch.optim.Optimizer, prefix: str) -> Arrays:
     }
 
 
-def load_optimiser(optimiser: torch.optim.Optimizer, arrays: Arrays) -> None:
+def _load_optimiser(optimiser: torch.optim.Optimizer, arrays: Arrays) -> None:
     state: defaultdict[int, dict[str, torch.Tensor]] = defaultdict(dict)
     for key, array in arrays.items():
         index, name = key.split(".")

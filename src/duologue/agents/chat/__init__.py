@@ -35,7 +35,7 @@ def load_chat_agent(
     At a temperature of 0, a model says its likeliest word each time.
     """
     from duologue.agents.chat.outside import BotChat, ModelChat
-    from duologue.agents.registry import load_class
+    from duologue.agents.python_files import load_class
     from duologue.agents.remote import is_bot, open_bot
     from duologue.language.models import load_language_model
 

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from duologue.agents.chat import History
-from duologue.nn.hardware import WIDE, using_threads
+from duologue.nn.hardware import WIDE, seeded, using_threads
 from duologue.runs.folder import Arrays
 from duologue.runs.hardware import Hardware
 
@@ -133,13 +133,11 @@ class SpeakerChat:
     def reply(self, histories: Sequence[History]) -> list[str]:
         speaker, lines = self.speaker, []
         coded = [[*map(speaker.encode, history[-MEMORY:])] for history in histories]
-        with using_threads(self._threads, WIDE), torch.random.fork_rng([]):
-            torch.manual_seed(next(self._seeds) % 2**63)
+        with using_threads(self._threads, WIDE), seeded(next(self._seeds) % 2**63, speaker.device):
             for start in range(0, len(coded), _BATCH):
                 lines += speaker.sample(coded[start : start + _BATCH], 1, self._temperature)
         return [*map(speaker.decode, lines)]
 
     def measure(self, talks: Sequence[History]) -> dict[str, float]:
-        with using_threads(self._threads, WIDE), torch.random.fork_rng([]):
-            torch.manual_seed(0)
+        with using_threads(self._threads, WIDE), seeded(0, self.speaker.device):
             return self.speaker.measure(talks)

@@ -153,10 +153,7 @@ class GenTUSAuthor:
                 use_cache=True,
             )
             logits, cache = step.logits[:, -1].float(), step.cache
-            for row, answer in zip(logits, answers, strict=True):
-                if answer.words is None:
-                    kept = row[allowed := answer.allowed()]
-                    row.fill_(-torch.inf)[allowed] = kept
+            _keep_to_acts(logits, answers)
             tokens = draw(logits / self._temperature, generator)
             for answer, token in zip(answers, tokens.tolist(), strict=True):
                 answer.add(token)
@@ -179,6 +176,17 @@ class GenTUSAuthor:
         if will_do := self.check.reads_back("user", said, side.context(row)):
             side.say(row, said.acts, text)
         return will_do
+
+
+def _keep_to_acts(logits: Tensor, answers: Sequence[Answer]) -> None:
+    """In one go, since a GPU would be waited for at each row."""
+    allowed = {row: answer.allowed() for row, answer in enumerate(answers) if answer.words is None}
+    if allowed:
+        pairs = [(row, token) for row, tokens in allowed.items() for token in tokens]
+        rows, tokens = torch.tensor(pairs, device=logits.device).T
+        kept = logits[rows, tokens]
+        logits[list(allowed)] = -torch.inf
+        logits[rows, tokens] = kept
 
 
 def load(run: Run, domain: Domain, hardware: Hardware) -> WritingUser:

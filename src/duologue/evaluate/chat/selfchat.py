@@ -12,6 +12,7 @@ from typing import Any
 
 from duologue.agents.chat import TEMPERATURE, ChatSpec, load_chat_agent
 from duologue.agents.chat.conversations import Talks, talks_in, utterances
+from duologue.arguments import plain_numbers
 from duologue.domain.dialogues import FORMAT, Dialogue, Turn, Utterance
 from duologue.domain.jsonl import write_dialogues
 from duologue.domain.load import load_domain
@@ -55,6 +56,7 @@ class SelfChat:
     hybrid: Hybrid | None
 
 
+@plain_numbers
 @collecting_seldom()
 def selfchat(
     systems: ChatSpec | Iterable[ChatSpec],

@@ -162,13 +162,13 @@ class ChatRL(ChatTuner):
         return guidance, imitation, len(replies)
 
     def roll_out(
-        self, talks: list[Lines], turns: int, copies: int, temperature: float
+        self, talks: Sequence[Lines], turns: int, copies: int, temperature: float
     ) -> tuple[list[Lines], list[Line]]:
         """Each turn tries `copies` replies, and the conversation goes on from the first."""
         histories, replies = list[Lines](), list[Line]()
         for _ in range(turns):
             tried = self.speaker.sample(talks, copies, temperature)
-            histories, replies = histories + talks, replies + tried
+            histories, replies = [*histories, *talks], replies + tried
             talks = [[*talk, line] for talk, line in zip(talks, tried[::copies], strict=True)]
         return histories, replies
 

@@ -16,7 +16,7 @@ from duologue.errors import InputError
 from duologue.learn.chat.likelihood import read_lessons
 from duologue.learn.learner import Learner, Positive, Setup, Weight
 from duologue.nn.hardware import WIDE
-from duologue.nn.weights import arrays_of, load_arrays, load_optimiser, optimiser_arrays
+from duologue.nn.weights import Parts, arrays_of, restore, stored
 from duologue.runs.folder import Arrays, Run
 
 _MEASURED = 1000
@@ -44,13 +44,8 @@ class Trainable:
         self.module = module
         self.optimiser = torch.optim.Adam(module.parameters(), learning_rate, fused=True)
 
-    def arrays(self, name: str) -> Arrays:
-        moments = optimiser_arrays(self.optimiser, f"{name}_optimiser.")
-        return arrays_of(self.module, f"{name}.") | moments
-
-    def resume(self, run: Run, name: str) -> None:
-        load_arrays(self.module, run.load(f"{name}.")[0], run.folder)
-        load_optimiser(self.optimiser, run.load(f"{name}_optimiser.")[0])
+    def parts(self, name: str) -> Parts:
+        return {f"{name}.": self.module, f"{name}_optimiser.": self.optimiser}
 
 
 class Exchanges:
@@ -101,14 +96,11 @@ class ChatTuner(Learner):
 
     def arrays(self, final: bool) -> Arrays:
         arrays = arrays_of(self.policy.module, PREFIX) | self.speaker.outline()
-        if not final:
-            for name, each in self._kept().items():
-                arrays |= each.arrays(name)
-        return arrays
+        return arrays if final else arrays | stored(self._kept())
 
     def resume(self, run: Run) -> None:
-        for name, each in self._kept().items():
-            each.resume(run, name)
+        restore(run, self._kept())
 
-    def _kept(self) -> dict[str, Trainable]:
-        return {PREFIX.rstrip("."): self.policy} | self.others
+    def _kept(self) -> Parts:
+        named = {PREFIX.rstrip("."): self.policy} | self.others
+        return {key: x for name, each in named.items() for key, x in each.parts(name).items()}

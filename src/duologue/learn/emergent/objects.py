@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from duologue.agents.settings import split_list
 from duologue.domain.acts import UNKNOWN
 from duologue.domain.schema import Domain, Service
 from duologue.engine.records import Ints
@@ -92,7 +93,7 @@ def _service(domain: Domain, subject: Subject) -> Service:
         raise InputError(f"{domain.name} has no table; make one with `duologue init --from TABLE`")
     if subject.service:
         return tabled[_match(subject.service, list(tabled), "service", "service with a table")]
-    named = set(_names(subject.columns.casefold()))
+    named = set(split_list(subject.columns.casefold()))
 
     def fitness(service: Service) -> tuple[int, int]:
         usual = _usual_columns(service)
@@ -104,7 +105,7 @@ def _service(domain: Domain, subject: Subject) -> Service:
 
 def _columns(service: Service, asked: str) -> list[str]:
     counts = _value_counts(service)
-    named = (_match(name, list(counts), "columns", "column") for name in _names(asked))
+    named = (_match(name, list(counts), "columns", "column") for name in split_list(asked))
     columns = list(dict.fromkeys(named)) or _usual_columns(service)
     for column in columns:
         if not 2 <= counts[column] <= MAX_VALUES:
@@ -148,10 +149,6 @@ def _distinct(service: Service, columns: list[str]) -> tuple[list[Value], Ints]:
         cells.append(places + len(values))
         values += [Value(name, column.values[each] if each >= 0 else UNKNOWN) for each in used]
     return values, np.unique(np.stack(cells, 1), axis=0)
-
-
-def _names(listed: str) -> list[str]:
-    return [name.strip() for name in listed.split(",") if name.strip()]
 
 
 def _match(name: str, known: list[str], setting: str, kind: str) -> str:

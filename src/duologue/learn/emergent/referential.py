@@ -34,11 +34,10 @@ from duologue.nn.sequences.batches import Padded
 from duologue.nn.sequences.reinforce import against_siblings, policy_gradient_loss
 from duologue.nn.sequences.words import Vocabulary
 from duologue.nn.speakers import preference
-from duologue.nn.weights import arrays_of, load_arrays, load_optimiser, optimiser_arrays
+from duologue.nn.weights import Parts, restore, stored
 from duologue.runs.folder import Arrays, Run
 
 MESSAGES = "messages.txt"
-_PLAYERS = "players."
 _COPIES = 4
 """How often each scene is played. The others are each one's baseline."""
 _STEP_UPDATES = 5
@@ -90,7 +89,7 @@ class Referential(Learner):
         self.updates, self.pretraining_share = 0, 0.0 if init else 0.5
         self.pretraining: Pretraining | None = None
         if init:
-            load_arrays(game.pretrained, init.load(PRETRAINED)[0], init.folder)
+            restore(init, {PRETRAINED: game.pretrained})
             self._start_playing()
         else:
             schedule = Schedule(epochs=settings.epochs, batch=64, learning_rate=0.015)
@@ -163,12 +162,11 @@ class Referential(Learner):
             return self.pretraining.arrays(False) | game.objects.arrays()
         if self.pretraining:
             self._start_playing()
-        kept = arrays_of(game.pretrained, PRETRAINED) | arrays_of(game.players, _PLAYERS)
-        kept |= game.vocabulary.arrays() | game.objects.arrays()
+        kept = stored(_networks(game)) | game.vocabulary.arrays() | game.objects.arrays()
         if final:
             return kept
         progress = {"updates": np.array([self.updates])}
-        return kept | progress | optimiser_arrays(self.optimiser, "optimiser.")
+        return kept | progress | stored({"optimiser.": self.optimiser})
 
     def resume(self, run: Run) -> None:
         updates = run.load("updates")[0]
@@ -176,8 +174,7 @@ class Referential(Learner):
             self.pretraining.resume(run)
             return
         self.pretraining, self.updates = None, int(updates[""][0])
-        _load_weights(self.game, run)
-        load_optimiser(self.optimiser, run.load("optimiser.")[0])
+        restore(run, {**_networks(self.game), "optimiser.": self.optimiser})
 
     @cached_property
     def _hearing(self) -> Hearing:
@@ -195,10 +192,9 @@ def measure_run(run: Run, domain: Domain) -> dict[str, float]:
     speaking = saved_settings(Speaking, run)
     objects = find_objects(domain, speaking, run.config.seed, run)
     game = Pointing(objects, Vocabulary.load(run), speaking, torch.device("cpu"))
-    _load_weights(game, run)
+    restore(run, _networks(game))
     return measure_drift(game, hear(game), domain)
 
 
-def _load_weights(game: Pointing, run: Run) -> None:
-    load_arrays(game.pretrained, run.load(PRETRAINED)[0], run.folder)
-    load_arrays(game.players, run.load(_PLAYERS)[0], run.folder)
+def _networks(game: Pointing) -> Parts:
+    return {PRETRAINED: game.pretrained, "players.": game.players}

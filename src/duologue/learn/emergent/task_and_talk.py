@@ -20,7 +20,7 @@ from duologue.learn.emergent.objects import Objects, Subject, find_objects
 from duologue.learn.learner import Learner, Positive, Setup, Step, Weight
 from duologue.nn.sequences.reinforce import against_siblings, policy_gradient_loss
 from duologue.nn.talkers import ROUNDS, Games, Pair
-from duologue.nn.weights import arrays_of, load_arrays, load_optimiser, optimiser_arrays
+from duologue.nn.weights import arrays_of, restore, stored
 from duologue.runs.folder import Arrays, Run
 
 LEXICON = "lexicon.txt"
@@ -70,7 +70,7 @@ class TaskAndTalk(Learner):
         self.best = _new_pair(self.objects, settings).to(self.device)
         self._start_pair()
         if init:
-            load_arrays(self.pair, init.load("pair.")[0], init.folder)
+            restore(init, {"pair.": self.pair})
             self._check()
 
     def _start_pair(self) -> None:
@@ -123,15 +123,12 @@ class TaskAndTalk(Learner):
         if final:
             return kept
         progress = {"progress": np.array([self.updates, self.best_accuracy])}
-        latest = arrays_of(self.pair, "latest.") | optimiser_arrays(self.optimiser, "optimiser.")
-        return kept | progress | latest
+        return kept | progress | stored({"latest.": self.pair, "optimiser.": self.optimiser})
 
     def resume(self, run: Run) -> None:
         updates, self.best_accuracy = run.load("progress")[0][""].tolist()
         self.updates = int(updates)
-        load_arrays(self.best, run.load("pair.")[0], run.folder)
-        load_arrays(self.pair, run.load("latest.")[0], run.folder)
-        load_optimiser(self.optimiser, run.load("optimiser.")[0])
+        restore(run, {"pair.": self.best, "latest.": self.pair, "optimiser.": self.optimiser})
 
     def measure(self) -> dict[str, float]:
         return _measure(self.best, self.objects)
@@ -145,7 +142,7 @@ def measure_run(run: Run, domain: Domain) -> dict[str, float]:
     game = saved_settings(Game, run)
     objects = find_objects(domain, game, run.config.seed, run)
     pair = _new_pair(objects, game)
-    load_arrays(pair, run.load("pair.")[0], run.folder)
+    restore(run, {"pair.": pair})
     return _measure(pair, objects)
 
 

@@ -26,7 +26,7 @@ from duologue.learn.on_policy import Decision
 from duologue.learn.playing import held_out_success
 from duologue.learn.supervised import descend
 from duologue.nn.policies import Policy
-from duologue.nn.weights import arrays_of, load_arrays, load_optimiser, optimiser_arrays
+from duologue.nn.weights import Parts, restore, stored
 from duologue.runs.folder import Arrays, Run
 
 
@@ -126,17 +126,16 @@ class Pipeline(ppo.PPO):
         return {"success_before": held_out_success(setup.conditions, user, system, count)}
 
     def arrays(self, final: bool) -> Arrays:
-        arrays = super().arrays(final) | self.vocabulary.arrays()
-        for part in (self.reader, self.writer):
-            arrays |= arrays_of(part.explorer.learnt, part.prefix)
-            arrays |= {} if final else optimiser_arrays(part.optimiser, f"optimiser_{part.prefix}")
-        return arrays
+        return super().arrays(final) | self.vocabulary.arrays() | stored(self._kept(final))
 
     def resume(self, run: Run) -> None:
         super().resume(run)
-        for part in (self.reader, self.writer):
-            load_arrays(part.explorer.learnt, run.load(part.prefix)[0], run.folder)
-            load_optimiser(part.optimiser, run.load(f"optimiser_{part.prefix}")[0])
+        restore(run, self._kept(False))
+
+    def _kept(self, final: bool) -> Parts:
+        both = self.reader, self.writer
+        optimisers = {} if final else {f"optimiser_{x.prefix}": x.optimiser for x in both}
+        return {**{x.prefix: x.explorer.learnt for x in both}, **optimisers}
 
 
 def _start(method: str, named: str, init: Run | None) -> Run:

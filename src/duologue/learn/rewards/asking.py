@@ -14,7 +14,7 @@ from duologue.files import PathLike
 from duologue.learn.rewards.choices import Choice
 from duologue.learn.rewards.ensemble import Ensemble, Labels, random_pairs
 from duologue.learn.rewards.turns import Episodes
-from duologue.nn.hardware import using_threads
+from duologue.nn.hardware import seeded, using_threads
 
 _CANDIDATES = 1000
 
@@ -35,9 +35,8 @@ def next_pairs(
     catalog, random = Catalog(load_domain(domain)), np.random.default_rng([seed, len(choices)])
     pairs = random_pairs(len(dialogues), _CANDIDATES + len(choices) + n, random)
     if labels := Labels.chosen(catalog, choices, random):
-        with using_threads(1), torch.random.fork_rng([]):
-            torch.manual_seed(seed)
-            ensemble = Ensemble(torch.device("cpu"))
+        with using_threads(1), seeded(seed, cpu := torch.device("cpu")):
+            ensemble = Ensemble(cpu)
             ensemble.fit(labels, random)
             pairs = ensemble.most_disputed(Episodes.recorded(catalog, dialogues), pairs)
     keys = [_key(dialogue) for dialogue in dialogues]

@@ -12,17 +12,13 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from duologue.agents.registry import load_module
+from duologue.agents.python_files import load_module
 from duologue.domain.dialogues import Dialogue
 from duologue.errors import InputError, choices
 from duologue.learn.learner import Setup
 from duologue.learn.rewards.turns import Exchange
 from duologue.learn.rollout import Floats
-from duologue.nn.weights import (
-    Parts,
-    restore,
-    stored,
-)
+from duologue.nn.weights import Parts, restore, stored
 from duologue.plugins import plugins
 from duologue.runs.folder import Arrays, Run
 

@@ -21,12 +21,7 @@ from duologue.learn.value.planning import ImaginedUser
 from duologue.learn.value.realism import Discriminator
 from duologue.learn.value.replay import Replay, Transitions, taken
 from duologue.learn.value.world import Lessons, WatchedUser, lesson_loss, saved_lessons
-from duologue.nn.weights import (
-    arrays_of,
-    load_arrays,
-    restore,
-    stored,
-)
+from duologue.nn.weights import arrays_of, load_arrays, restore, stored
 from duologue.runs.folder import Arrays, Run
 
 _MODEL_RATE, _MODEL_BATCH = 5e-3, 64

@@ -8,9 +8,7 @@ from duologue.agents.systems.actions import LAYOUT
 from duologue.agents.users.world_model import SITUATION, situations
 from duologue.learn.supervised import descend
 from duologue.learn.value.replay import Replay, Transitions
-from duologue.nn.weights import (
-    Parts,
-)
+from duologue.nn.weights import Parts
 
 _INPUTS = SITUATION + LAYOUT.whole + LAYOUT.item + 2
 _WIDTH, _RATE, _UPDATES, _BATCH = 64, 3e-3, 3, 64

@@ -16,12 +16,7 @@ from duologue.learn.supervised import descend
 from duologue.learn.value.replay import Replay, Transitions, joined
 from duologue.nn.choices import Choices, Moves
 from duologue.nn.values import QNetwork
-from duologue.nn.weights import (
-    Parts,
-    arrays_of,
-    restore,
-    stored,
-)
+from duologue.nn.weights import Parts, arrays_of, restore, stored
 from duologue.runs.folder import Arrays, Run
 
 _ROUND = 4
