@@ -128,6 +128,29 @@ def test_any_fact_is_read_as_stated_whether_true_or_not(shop, frame):
             }, text
 
 
+def test_sold_out_is_a_fact_of_a_named_row_where_the_table_tracks_stock(shop):
+    reader, asked = load_reader(None, shop), (("user", "I want one in the condition New."),)
+    assert read(reader, asked, "system", "Grand 12 | sold out") == (
+        "offer name=Grand 12; inform in stock=no"
+    )
+    assert read(reader, asked, "system", "Sorry, we are sold out.") == "nooffer"
+
+
+def test_a_search_is_exhausted_once_all_that_were_listed_are_turned_down():
+    reader = reader_of("cafes")
+    table = reader.domain.services["cafe"].table
+    rows = map(table.row, range(len(table)))
+    names = [row["name"] for row in rows if (row["area"], row["price"]) == ("uplands", "cheap")]
+
+    def reading(listed: list[str]) -> str:
+        history = "A cheap cafe in the uplands.", " or ".join(listed), "Is there another?"
+        said = zip(cycle(("user", "system")), history)
+        return read(reader, said, "system", "That exhausts my repertoire.")
+
+    assert len(names) > 1
+    assert (reading(names), reading(names[1:])) == ("nooffer", "unclear")
+
+
 def test_the_built_in_agents_understand_each_other(shop):
     for domain in ("trips", shop):
         assert simulate(domain, n=100, text=True, threads=1).success >= 0.95

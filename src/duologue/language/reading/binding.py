@@ -150,7 +150,8 @@ def _items(clause: Clause, service: ServiceProfile) -> list[list[tuple[Cues, boo
 
 def _is_of_money(following: str) -> bool:
     """Whether "how much" before this word asks for a price, as "how much light" does not."""
-    return following in PLAIN or following in ("", "money", "each", "cost", "costs", "tickets")
+    plain = following in PLAIN and following != "of"
+    return plain or following in ("", "money", "each", "cost", "costs", "tickets")
 
 
 def _askable(slot: SlotProfile, situation: Situation) -> float:

@@ -8,12 +8,15 @@ from duologue.domain.acts import Role
 from duologue.language.reading.clauses import ENOUGH, NEVER, Binding, Clause, Mention
 from duologue.language.reading.english import NOUN, PLAIN, UNITS, any_of
 from duologue.language.reading.features import is_affirmed, is_labelled, polarity
+from duologue.language.reading.figurative import is_figure
 from duologue.language.reading.figures import literal_readings
 from duologue.language.reading.profiles import ServiceProfile, SlotProfile
 from duologue.language.reading.surroundings import cue_after, cues_before, is_denied
 
 _GENERIC = 0.95
 """The score of a kind that has the name of its service, and so may mean any kind."""
+_FIGURATIVE = 0.9
+"""Such a word counts only if it has its label, or was asked for, or is true."""
 _OTHER_UNIT = -1.4
 """A number in a unit that its slot lacks counts only as the true answer to a question."""
 _DEFINITE = any_of("the that this my your any what which")
@@ -46,6 +49,8 @@ def _find(clause: Clause, service: ServiceProfile, speaker: Role) -> Iterator[li
                 yield [_feature(clause, place, service, feature, speaker)]
             continue
         sure = meaning.sure.get(name)
+        if sure and speaker == "system" and sure[0].is_wordy and is_figure(clause, mention):
+            sure = None
         if sure and not (mention.literal or denies or clause.before(mention) in _CASTING_DOUBT):
             yield [Binding(start, end, *sure, ENOUGH + 0.1)]
             continue
@@ -147,6 +152,8 @@ def _prior(
     if meaning.slots.get(service, {}).get(slot.name) == NOUN:  # "budget"
         describes = after not in _AFTER_A_NOUN and before not in _OWNING
         return ENOUGH if describes or before in ("is", "are") else NEVER * bool(mention.start)
+    if speaker == "system" and slot.is_wordy and is_figure(clause, mention):
+        return _FIGURATIVE
     start, end = mention.start, mention.end
     plain = clause.is_plain(start, end) and "and" not in clause.keys[start:end]
     if meaning.tags or (plain and "day" not in slot.concepts):

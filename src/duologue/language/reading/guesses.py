@@ -64,7 +64,7 @@ def finds_nothing(
     news = (x for x in clauses if not x.question and _SOCIAL.isdisjoint(x.tags))
     if acts:  # known words would have been read as a refusal
         news = (x for x in news if not x.is_familiar)
-    elif not any(x.says(_OF_THE_SEARCH) or x.has("want", "thing", "not") for x in clauses):
+    elif not any(x.says(_OF_THE_SEARCH) or x.has("want", "thing", "not", "other") for x in clauses):
         return False
     sound = any(news) and is_prose(clauses) and not any(map(_may_name, clauses))
     return sound and situation.is_exhausted

@@ -22,6 +22,8 @@ _VERBAL = ("leave", "arrive", "opens", "closes", "origin", "destination")
 """A slot of these may be named by a verb or a preposition, which asks for nothing by itself."""
 _VAGUE = {form for word in ("date", "time", "maximum", "minimum") for form in forms(word)}
 """Words that spelling out adds to a header, and that do not name it."""
+_HAVING = ("takes", "accepts", "allows", "provides", "sells", "supports", "requires", "shows")
+"""In a header such as "takes cars", the verb alone is not the feature."""
 _LEAD_INS = re.compile(r"^((the|a|an|whether|if|there|is|are|it|has|have|its) )+")
 _PURPOSE = re.compile(r"\b(?:places?|things|something) to (\w+)(?: (?:and|or) (\w+))?")
 
@@ -62,6 +64,8 @@ def _own_phrases(slot: SlotProfile, named: list[str], service_words: set[str]) -
     head = described if PLAIN.issuperset(head) and len(described) < 6 else head[:4]
     for words, weight in ((described, HINT), (head, VERB), (named, VERB)):
         content = [word for word in words if word not in PLAIN and word not in service_words]
+        if slot.kind == Kind.YESNO and len(content) > 1 and content[0] in _HAVING:
+            del content[0]
         is_feature = slot.kind == Kind.YESNO and (words is named or len(content) == 1)
         for word in content:
             found |= dict.fromkeys(forms(word), NOUN if is_feature else weight)

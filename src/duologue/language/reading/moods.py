@@ -20,6 +20,10 @@ _OUTRIGHT = any_of("booked reserved purchased bought ordered")
 _NEARLY = any_of("almost nearly")
 _PROMPTING = any_of("enter select choose pick specify provide type input")
 _FOUND = any_of("found matched matching")
+_OFFERING_TO = any_of("shall should some")
+_EXTREMES = any_of(
+    "start starts starting begin begins range cheapest lowest highest earliest latest closest"
+)
 _SURELY_A_VALUE = 3.5
 
 
@@ -75,8 +79,23 @@ def offers_fact(clause: Clause, situation: Situation, slot: SlotProfile) -> bool
 
 
 def offers_to_transact(clause: Clause, situation: Situation) -> bool:
+    if "consent" in clause.tags:
+        return situation.is_due
     could = "transact" in clause.tags and "maybe" in clause.tags and "not" not in clause.tags
     return could and (situation.has_entity or bool(situation.wanted)) and not situation.made
+
+
+def offers_units(clause: Clause, situation: Situation, asked: Sequence[SlotProfile]) -> bool:
+    """As in "shall I get you some tickets?", which does not ask how many."""
+    counts = bool(asked) and all(slot.is_detail and slot.numeric for slot in asked)
+    idle = situation.has_entity and not situation.is_transacting
+    return counts and idle and "wh" not in clause.tags and clause.says(_OFFERING_TO)
+
+
+def is_of_the_range(clause: Clause, slot: SlotProfile, situation: Situation) -> bool:
+    """After a refusal, "prices start at £15" says nothing of the row that was offered before."""
+    limit = slot.bounded and slot.name not in situation.asked
+    return limit and situation.service.needs_name and clause.says(_EXTREMES)
 
 
 def presents_row(
@@ -135,7 +154,7 @@ def _asserted(clause: Clause) -> Mention | None:
     if clause.before(cue) in _NEARLY or (lead[:1] in (["let"], ["lets"]) and "get" in lead):
         return None
     plainly = clause.before(cue) in ("is", "was", "been") and not clause.says(_UNLESS)
-    first = next(clause.tagged("done", "not", "not" if plainly else "maybe"))
+    first = next(clause.tagged("done", "not", "lack", "not" if plainly else "maybe"))
     return cue if first is cue and "to" not in (clause.before(cue), clause.after(cue)) else None
 
 

@@ -28,6 +28,7 @@ SAME_UNITS = (
     ("miles", "mile", "mi"),
     ("%", "percent"),
 )
+_LITERAL = ("area", "city", "origin", "destination", "venue", "day", "price")
 _formatted = lru_cache(1 << 12)(format_magnitude)
 
 
@@ -72,6 +73,7 @@ class SlotProfile:
             self.unit = ""
         elif not self.unit and (noted := re.search(r"\((.{1,12})\)", slot.name)):
             self.unit = noted[1].lower()
+        self.is_span = self.unit in (*SAME_UNITS[0], *SAME_UNITS[1])
         priced = "price" in self.concepts and (self.numeric or bool(numbers))
         self.money = priced or is_currency(self.unit) or self.unit.startswith("pound")
         self.money |= self.numeric and bool(re.search("money|amount|balance|salary", self._about))
@@ -86,6 +88,9 @@ class SlotProfile:
         self.identifies &= not service.name_slot
         self.is_open = slot.kind in (Kind.TEXT, Kind.CATEGORY) and not self.numeric
         """Any words could be a value."""
+        self.is_wordy = bool(self.column) and slot.kind == Kind.CATEGORY and not self.is_name
+        """Its values may be ordinary words, which figures of speech hold too."""
+        self.is_wordy &= self.concepts.isdisjoint(_LITERAL)
         self.free = next((value for value in sample if value.lower() == "free"), "free")
 
     @property
@@ -215,7 +220,12 @@ class ServiceProfile:
         self.searches = [task.name for task in service.tasks.values() if not task.transaction]
         self.transactions = [task.name for task in service.tasks.values() if task.transaction]
         self.needs_name = bool(self.name_slot and service.table and len(service.table) > 1)
-        self.address = next((s.name for s in self.slots.values() if "address" in s.concepts), "")
+        own_slots = self.slots.values()
+        codes = (s for s in own_slots if s.is_output and s.shapes and "phone" not in s.concepts)
+        self.receipt = next(codes, None)
+        """The code that a transaction returns."""
+        self.stock = next((s for s in own_slots if s.column and "stock" in s.concepts), None)
+        self.address = next((s.name for s in own_slots if "address" in s.concepts), "")
 
     @cached_property
     def _rows(self) -> dict[str, list[int]]:
@@ -225,14 +235,14 @@ class ServiceProfile:
                 rows.setdefault(column[row], []).append(row)
         return rows
 
-    def has_row(self, wishes: dict[str, str], besides: str) -> bool:
-        """Whether one that is not of this name meets the wishes."""
+    def has_row(self, wishes: dict[str, str], besides: list[str]) -> bool:
+        """Whether one that has none of these names meets the wishes."""
         fits = np.ones(len(self.spec.table or ()), bool)
         for name, wish in wishes.items():
             if name in self.slots and (column := (slot := self.slots[name]).column):
                 met = [slot.satisfies(value, wish) for value in column.values]
                 fits &= np.array([*met, False])[column.cells]  # a blank is -1
-        fits[self._rows.get(besides, [])] = False
+        fits[[row for name in besides for row in self._rows.get(name, [])]] = False
         return bool(fits.any())
 
     def cells(self, name: str, slot: str) -> list[str]:

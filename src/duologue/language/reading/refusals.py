@@ -42,6 +42,17 @@ def gaps(clause: Clause, situation: Situation, bound: Sequence[Binding]) -> list
     ]
 
 
+def out_of_stock(
+    clause: Clause, situation: Situation, bound: Sequence[Binding], named: bool
+) -> list[Binding]:
+    """Where a column says what is in stock, "sold out" is a fact of a row, and no refusal."""
+    slot = situation.service.stock
+    if not slot or situation.is_transacting or any(each.slot is slot for each in bound):
+        return []
+    of_a_row = named or slot.name in situation.asked or any(each.slot.is_name for each in bound)
+    return [Binding(x.start, x.end, slot, "no") for x in clause.tagged("gone") if of_a_row]
+
+
 def refusal(
     clause: Clause, situation: Situation, bound: Sequence[Binding], named: bool
 ) -> list[Act]:
@@ -58,7 +69,11 @@ def refusal(
     if situation.is_settled and not (details or acting):  # nothing was asked that it could refuse
         return []
     wanted = any(task in service.transactions for task in situation.wanted[-1:])
-    about_search = not details and not acting and any(not each.slot.is_name for each in grounds)
+    spoken = bare_slots(clause, situation, bound)
+    unmatched = "lack" in tags and situation.is_searching and not any(x.is_detail for x in spoken)
+    about_search = not (details or acting) and (
+        unmatched or any(not each.slot.is_name for each in grounds)
+    )
     if not about_search and (situation.is_transacting or (wanted and (details or acting))):
         task = situation.task(clause, service.transactions, [each.slot.name for each in details])
         failed = [situation.act(Intent.FAILED, x.slot.name, x.value, task) for x in details]
@@ -137,6 +152,8 @@ def _only_apologises(clause: Clause, situation: Situation, bound: Sequence[Bindi
     if any(situation.wishes.get(each.slot.name) != each.value for each in bound):
         return False
     news = list(filter(None, clause.keys[apology.end : clause.end]))
+    if not news and bound:  # "they are snowed under on Friday, sorry"
+        news = list(filter(None, clause.keys[clause.start : apology.start - 2]))
     says_more = len(news) > 2 and "i" not in news and "my" not in news
     return says_more and (situation.is_searching or situation.is_transacting)
 

@@ -78,6 +78,7 @@ class Scanner:
                 meaning, end = self._longest(parts, keys, place, meaning)
             if inside:  # a phrase may start within a cue and go further
                 titled = meaning and meaning.values and parts[2 * place + 1].istitle()
+                titled = titled and "idiom" not in mentions[-1].meaning.tags
                 if not meaning or end < reached or (end == reached and not titled):
                     continue
                 _give_way(mentions, words[mentions[-1].start].meaning, meaning, place)

@@ -72,6 +72,13 @@ class Situation:
         return [slot for slot in task.required if task.transaction and slot not in self.wishes]
 
     @property
+    def is_due(self) -> bool:
+        """Whether the user has just given all that a transaction needs."""
+        if self.made or not (self.prompt and self.wanted and self.is_transacting):
+            return False
+        return self.wanted[-1] in self.service.transactions and not self.missing_details
+
+    @property
     def is_settled(self) -> bool:
         """Whether a transaction stands, and the user's last words were mere courtesies."""
         last = self.context.last("user")
@@ -79,12 +86,13 @@ class Situation:
 
     @property
     def is_exhausted(self) -> bool:
-        """Whether no row suits the user, besides one that it has just turned down."""
+        """Whether no row suits the user, besides those that it has just turned down."""
         service = self.service
         wishes = {slot: value for slot, value in self.wishes.items() if value != DONTCARE}
         if service.spec.scope_slot and self.context.scope:
             wishes[service.spec.scope_slot] = self.context.scope
-        declined = self.subject if self.prompted(Intent.REQALTS) else ""
+        offers = (x.value for x in self.context.last("system") if x.intent == Intent.OFFER)
+        declined = [self.subject, *offers] if self.prompted(Intent.REQALTS) else []
         return bool(service.spec.table) and not service.has_row(wishes, besides=declined)
 
     @property

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from duologue.domain.acts import Act, Intent
 from duologue.domain.schema import Kind
-from duologue.language.reading import guesses, moods
+from duologue.language.reading import asides, figurative, guesses, moods, receipts
 from duologue.language.reading.binding import bare_slots, bind
 from duologue.language.reading.candidates import generic_kinds
 from duologue.language.reading.clauses import Binding, Clause, in_order
 from duologue.language.reading.condensing import ending_with
-from duologue.language.reading.english import NOUN, VERB, any_of
+from duologue.language.reading.english import NOUN, VERB
 from duologue.language.reading.open_values import (
     as_in_table,
     labelled,
@@ -17,13 +17,12 @@ from duologue.language.reading.open_values import (
     true_reading,
     with_compounds,
 )
-from duologue.language.reading.refusals import DENYING, gaps, refusal
+from duologue.language.reading.refusals import DENYING, gaps, out_of_stock, refusal
 from duologue.language.reading.situation import Situation
+from duologue.language.reading.small_print import is_small_print
 from duologue.language.reading.strangers import is_own_name, with_strangers
 
 _COURTESIES = ("thank", "welcome", "bye")
-_PRONOUNS = any_of("it its they their them this that")
-_BESIDES = any_of("also other others otherwise alternatively")
 _OUTCOMES = (Intent.DONE, Intent.FAILED)
 _REFUSALS = (Intent.NOOFFER, Intent.FAILED)
 
@@ -39,12 +38,14 @@ class SystemTurn:
         self._named = self._refused = False
         self._answer = ""
         """The yes or no with which it opens."""
-        self._recommended = ""
+        self._recommended = self._advertised = ""
         for clause in clauses:
             self._read(clause)
 
     def _read(self, clause: Clause) -> None:
         situation, tags, bound = self.situation, clause.tags, self._bind(clause)
+        if bound and situation.subject and not self._refused and self._passes_over(clause, bound):
+            return
         if not self._answer and clause.mentions and clause.mentions[0].start <= 2:
             opening = clause.mentions[0].meaning.tags
             self._answer = "no" if "no" in opening else "yes" if "yes" in opening else ""
@@ -67,16 +68,42 @@ class SystemTurn:
             self._put_to_user(clause, bound, many)
         else:
             self._state(clause, bound, tentative=asks or self._refused)
-        if named and (earlier or "offering" in tags) and clause.says(_BESIDES):
-            self._recommended = self._recommended or earlier
-        elif named and "offering" in tags:
-            self._recommended = situation.subject
+        if named or (earlier and "offering" in tags):
+            self._note_preference(clause, bound, earlier)
         if nameless and not self._named and moods.turns_to_row(clause, situation, bound):
             self._acts.insert(0, situation.act(Intent.OFFER))
         if asks:
             self._ask(clause, bound)
         elif moods.offers_to_transact(clause, situation):
             self._say_task(Intent.PROPOSE, clause, bound)
+
+    def _passes_over(self, clause: Clause, bound: Sequence[Binding]) -> bool:
+        """What is true of an advertised entity is dropped. What is false is left to be judged."""
+        situation = self.situation
+        if any(each.slot.is_name or each.slot.name in situation.asked for each in bound):
+            self._advertised = asides.advertised(clause, situation, bound, self._acts)
+        if not self._advertised or not all(each.slot.column for each in bound):
+            return False
+        if asides.is_true_of(self._advertised, situation, bound):
+            return True
+        self._recommended, name = situation.subject, self.service.name_slot
+        self._acts.insert(0, situation.act(Intent.OFFER, name, situation.subject))
+        self._say(Intent.OFFER, name, self._advertised)
+        self._named, situation.subject, self._advertised = True, self._advertised, ""
+        return False
+
+    def _note_preference(self, clause: Clause, bound: Sequence[Binding], earlier: str) -> None:
+        """Which of several entities it favours. `earlier` is the one named before this clause."""
+        names = [each for each in bound if each.slot.is_name]
+        if "former" in clause.tags:
+            offers = (act.value for act in self._acts if act.intent == Intent.OFFER)
+            self._recommended = next(offers, "")
+        elif names and asides.is_yardstick(clause, names[-1]):
+            self._recommended = names[0].value if names[1:] else self._recommended or earlier
+        elif names and (earlier or "offering" in clause.tags) and asides.is_besides(clause):
+            self._recommended = self._recommended or earlier
+        elif names and "offering" in clause.tags:
+            self._recommended = self.situation.subject
 
     def _bind(self, clause: Clause) -> list[Binding]:
         bound, courteous = bind(clause, self.situation), not clause.tags.isdisjoint(_COURTESIES)
@@ -92,10 +119,20 @@ class SystemTurn:
             bound = [
                 x for x in bound if x.start < example or not (x.slot.ordered and x.slot.is_input)
             ]
+        bound = [x for x in bound if x.slot.is_wordy or not is_small_print(clause, x)]
         stated = list(labelled(clause, self.situation, bound))
+        if code := receipts.bare_code(clause, self.situation, bound + stated):
+            stated.append(code)
+        if "full" in clause.tags:
+            stated += out_of_stock(clause, self.situation, bound, self._named)
         bound = in_order(bound + stated) if stated else bound
         if bound and not self.situation.prompt and guesses.is_ending(self.situation.context):
-            bound = [x for x in bound if not _is_in_passing(clause, x, bound)]
+            bound = [x for x in bound if not figurative.is_in_passing(clause, x, bound)]
+        elif len(bound) == 1 and bound[0].slot.is_wordy and len(self._clauses) > 1:
+            outweighed = figurative.is_outweighed(
+                clause, bound[0], self._clauses, self.service.name
+            )
+            bound = [] if outweighed else bound
         return [x for x in bound if not (x.slot.is_name and is_own_name(clause, x))]
 
     def _say(self, intent: Intent, slot: str = "", value: str = "") -> None:
@@ -168,6 +205,8 @@ class SystemTurn:
         wished = situation.wishes.get(slot.name) == value
         if wished and slot.bounded and (listed or moods.is_limit(clause, binding)):
             return  # the user's own limit is no fact
+        if self._refused and not self._named and moods.is_of_the_range(clause, slot, situation):
+            return
         if listed and moods.is_conversion(clause, binding):
             return
         if slot.money and slot.column and not (value := price_of_one(clause, binding, situation)):
@@ -175,7 +214,7 @@ class SystemTurn:
         self._say(Intent.INFORM, slot.name, as_in_table(slot, value, situation))
         if wished and slot.column and not named and slot.name not in situation.asked:
             fresh = any(act.slot == slot.name for act in situation.prompted(Intent.INFORM))
-            about_wish = "echo" in clause.tags or (fresh and not clause.says(_PRONOUNS))
+            about_wish = "echo" in clause.tags or (fresh and not clause.says(figurative.PRONOUNS))
             if about_wish or not situation.has_entity:
                 self._echoes.append(self._acts[-1])
 
@@ -186,6 +225,9 @@ class SystemTurn:
         slots = [x for x in slots if x.is_input and not (x.is_name and situation.has_entity)]
         if situation.has_entity and not (clause.has("wh", "other") or self._refused):
             slots = [slot for slot in slots if not moods.offers_fact(clause, situation, slot)]
+        if moods.offers_units(clause, situation, slots):
+            self._say_task(Intent.PROPOSE, clause, bound)
+            return
         if "transact" in clause.tags and not (clause.has("wh", "more") or (slots and open_ended)):
             self._say_task(Intent.PROPOSE, clause, bound)
         for slot in slots:
@@ -220,6 +262,7 @@ class SystemTurn:
             if self.service.slots[name].kind == Kind.YESNO and unsaid:
                 self._say(Intent.INFORM, name, self._answer)
         acts = self._acts if self._named or self._refused else self._guessed()
+        acts = receipts.with_outcome(acts, self._clauses, situation)
         if len(acts) < 2 and not self._echoes:
             return acts
         if self._is_gathering(acts):
@@ -259,14 +302,6 @@ def _with_choices(acts: list[Act], situation: Situation) -> list[Act]:
         else x
         for x in acts
     ]
-
-
-def _is_in_passing(clause: Clause, binding: Binding, bound: Sequence[Binding]) -> bool:
-    """Whether a farewell's word is said of nothing, as in "happy coffee drinking"."""
-    if binding.slot.kind != Kind.CATEGORY or len(bound) > 1 or clause.is_familiar:
-        return False
-    is_labelled = any(each.meaning.slots or each.meaning.services for each in clause.mentions)
-    return not (is_labelled or clause.says(_PRONOUNS))
 
 
 def _is_listed(binding: Binding, bound: Sequence[Binding]) -> bool:

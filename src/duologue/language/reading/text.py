@@ -91,6 +91,8 @@ def sentences(text: str, unbroken: Container[str] = ()) -> Iterator[str]:
 
 def _runs_on(before: str, after: str, unbroken: Container[str]) -> bool:
     word = before[-20:].rpartition(" ")[2].lower()
+    if word == "no." and after[:3].isdigit():  # "ticket no. 482"
+        return True
     if not unbroken:
         return word in _ABBREVIATIONS
     word, following = (_LAST_WORD.search(word) or [""])[0], (_FIRST_WORD.match(after) or [""])[0]

@@ -161,6 +161,8 @@ class Vocabulary:
             singulars = (key[:-1], key.removesuffix("es"), key.removesuffix("ies") + "y")
             for other in singulars if key.endswith("s") else (key + "s",):
                 if (found := self._meaning(other)) and other not in PLAIN:
+                    if found.spaced and not (found.values or found.slots or found.services):
+                        continue  # "such a" is not the singular of "such as"
                     found.plural = key.endswith("s")
                     found.tags = set()
                     return found, longer

@@ -1,0 +1,72 @@
+"""How a transaction turned out, where the words for that are unknown."""
+
+import re
+from collections.abc import Sequence
+
+from duologue.domain.acts import Act, Intent
+from duologue.language.reading.binding import bare_slots
+from duologue.language.reading.clauses import Binding, Clause
+from duologue.language.reading.english import COMMON, any_of
+from duologue.language.reading.refusals import DENYING, PENDING
+from duologue.language.reading.situation import Situation
+
+_BEFORE_A_CODE = any_of("number no quote quoting cite mention show present use pin")
+_NO_WORD = re.compile(r"\d{5}|[B-DF-HJ-NP-TV-XZ]{4}")
+_TROUBLE = any_of("error status problem issue call ring dial phone")
+
+
+def bare_code(clause: Clause, situation: Situation, bound: Sequence[Binding]) -> Binding | None:
+    """A reference of only digits or only capitals, as in "your number is 48213"."""
+    slot = situation.service.receipt
+    if not slot or any(each.slot is slot for each in bound):
+        return None
+    asked = slot.name in situation.asked
+    if not (asked or situation.is_due) or clause.has(*DENYING, "fault") or clause.says(_TROUBLE):
+        return None
+    for place in range(clause.start, clause.end):
+        said = clause.parts[2 * place + 1]
+        capitals = said.isupper() and len(said) > 4 and said.lower() not in COMMON
+        if not (capitals or (said.isdigit() and len(said) > 2)):
+            continue
+        mention = next((x for x in clause.mentions if x.start <= place < x.end), None)
+        if mention and (capitals or mention.end - mention.start > 1):
+            continue
+        mark = clause.text(place - 1, place) if place else ""
+        lead = clause.key(place - 1 - (mark in ("is", ":", ".")))
+        labelled = mark == ":" or any(each.meaning.is_output for each in clause.mentions)
+        announced = mark == "#" or lead in _BEFORE_A_CODE or (labelled and _NO_WORD.search(said))
+        alone = asked and clause.is_plain(clause.start, place) and not clause.key(place + 1)
+        if (announced or alone) and not any(each.start == place for each in bound):
+            return Binding(place, place + 1, slot, said)
+    return None
+
+
+def with_outcome(acts: list[Act], clauses: Sequence[Clause], situation: Situation) -> list[Act]:
+    """For a reply to a full set of details, which has no plain word for the outcome.
+
+    To ask for other details is to turn these down. To read them back and part is to accept them.
+    """
+    if not situation.is_due or any(act.task for act in acts):
+        return acts
+    if any(x.has("repeat", "check", "fault", "more") or x.says(PENDING) for x in clauses):
+        return acts
+    slots, task = situation.service.slots, situation.wanted[-1]
+    details = [x for x in acts if x.intent == Intent.INFORM and slots[x.slot].is_detail]
+    questions = [clause for clause in clauses if clause.question or "ask" in clause.tags]
+    echoed = all(situation.wishes.get(act.slot) == act.value for act in details)
+    barred = any("barred" in each.tags and not each.question for each in clauses)
+    if echoed and (barred or any(_asks_for_others(x, situation, details) for x in questions)):
+        failed = [situation.act(Intent.FAILED, act.slot, act.value, task) for act in details]
+        rest = [act for act in acts if act not in details]
+        return (failed or [situation.act(Intent.FAILED, task=task)]) + rest
+    doubtful = questions or any(each.has(*DENYING) or "if" in each.words for each in clauses)
+    if details and not doubtful and any(each.has("expecting", "bye") for each in clauses):
+        return [situation.act(Intent.DONE, task=task), *acts]
+    return acts
+
+
+def _asks_for_others(clause: Clause, situation: Situation, details: Sequence[Act]) -> bool:
+    if "other" not in clause.tags or "or" in clause.tags:
+        return False
+    asked = bare_slots(clause, situation, ())
+    return bool(details) or any(x.is_detail and x.concepts & {"day", "time"} for x in asked)
