@@ -3,6 +3,7 @@ import shutil
 import signal
 from pathlib import Path
 
+import numpy as np
 import pytest
 from numba.core import event
 
@@ -11,6 +12,20 @@ from duologue import InputError
 from duologue.learn import loop
 from duologue.learn.ppo import PPO
 from duologue.runs.folder import Run
+
+DEEP = """
+from dataclasses import dataclass
+from pathlib import Path
+from duologue.learn import ppo
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(ppo.Settings):
+    layers: tuple[int, ...] = (8, 8)
+    notes: Path = Path("notes.txt")
+
+class Deep(ppo.PPO):
+    stored_as, defaults = "ppo", Settings(dialogues=2)
+"""
 
 
 def stop_at(share, how):
@@ -37,6 +52,8 @@ def test_ctrl_c_saves_and_the_same_call_resumes(train, tmp_path):
     assert signal.getsignal(signal.SIGINT) is handler
     with pytest.raises(InputError, match="unfinished run with another `seed`"):
         train(**call, seed=1)
+    with pytest.raises(InputError, match=r"another `width` \(96\)"):
+        train(**call, settings={"width": 8})
 
     points = []
     resumed = train(**call, progress=lambda point, done: points.append(point))
@@ -111,6 +128,7 @@ def test_missing_or_mismatched_weights_are_an_error(damage, message, ppo, tmp_pa
     ("options", "message"),
     [
         ({"seconds": 1, "turns": 1}, "not both"),
+        ({"turns": 1.5}, "turns must be a whole number"),
         ({"seconds": 0}, "above zero"),
         ({"seconds": float("nan")}, "above zero"),
         ({"settings": {"epocs": 1}}, "did you mean 'epochs'"),
@@ -129,6 +147,37 @@ def test_bad_options_leave_no_folder(options, message, train, tmp_path):
 def test_an_option_that_a_method_would_ignore_is_refused(train, tmp_path):
     with pytest.raises(InputError, match="takes no --user"):
         train("madpl", "cafes", tmp_path / "run", users=["agenda:terse"])
+    with pytest.raises(InputError, match="has no report"):
+        train("nlg", "cafes", tmp_path / "run", report=tmp_path / "report.html")
+
+
+def test_numbers_may_be_numpys_or_have_an_exponent(train, tmp_path):
+    numbers = {"seed": np.int64(1), "noise": np.float64(0.25)}
+    settings = {"dialogues": np.int64(2), "entropy": np.float64(0.5)}
+    out = train("ppo", "cafes", tmp_path / "run", turns=1e1, settings=settings, **numbers).out
+    config = Run(out).config
+    assert (config.turns, config.seed, config.settings["entropy"]) == (10, 1, 0.5)
+    assert duologue.simulate("cafes", n=1e1, save=tmp_path / "a.jsonl", **numbers).dialogues == 10
+
+
+def test_a_run_that_diverges_says_so_once(train, logged, tmp_path, caplog):
+    settings = {"learning_rate": 1e30}
+    train("mlp", logged, tmp_path / "run", turns=5000, settings=settings, evaluate=False)
+    assert caplog.text.count("training has diverged") == 1
+
+
+def test_a_run_with_any_settings_resumes_and_tells_of_a_changed_method(train, tmp_path, caplog):
+    (file := tmp_path / "deep.py").write_text(DEEP)
+    call = {"method": f"{file}:Deep", "domain": "cafes", "out": tmp_path / "run", "turns": 100}
+    assert not train(**call, progress=stop_at(0, ctrl_c)).finished
+    file.write_text(DEEP + "# mended")
+    assert train(**call, evaluate=False).resumed
+    assert "began with another version of `method deep.py:Deep`" in caplog.text
+
+
+def test_a_run_plays_once_however_its_folder_is_spelt(ppo):
+    systems = [ppo.out, f"{ppo.out}/", Path(ppo.out, "..", "ppo")]
+    assert len(duologue.crossplay("trips", systems=systems, n=1).cells) == 1
 
 
 def test_a_run_plays_only_the_side_that_it_trained(train, ppo, logged, tmp_path):

@@ -1,19 +1,16 @@
 """Finding an agent by what a user types. Nothing is imported until it is asked for."""
 
-import hashlib
-import importlib.util
 import logging
 import os
 import re
-import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
-from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from duologue.agents import remote
+from duologue.agents.python_files import file_version, load_class
 from duologue.domain.acts import Role as Role
 from duologue.errors import InputError, choices
 from duologue.files import PathLike
@@ -92,11 +89,15 @@ class Agent:
 
 
 def distinct(specs: AgentSpec | Iterable[AgentSpec], role: Role) -> list[AgentSpec]:
-    """One agent or several, each once."""
-    listed = [specs] if isinstance(specs, str | os.PathLike | type) else list(dict.fromkeys(specs))
+    """One agent or several, each once, however its folder is spelt."""
+    listed: dict[object, AgentSpec] = {}
+    for spec in [specs] if isinstance(specs, str | os.PathLike | type) else specs:
+        # `Path.is_dir` would raise for a long URL.
+        is_run = spec not in AGENTS[role] and os.path.isdir(str(spec))  # noqa: PTH112
+        listed.setdefault(Path(str(spec)).resolve() if is_run else spec, spec)
     if not listed:
         raise InputError(f"name at least one {role}")
-    return listed
+    return list(listed.values())
 
 
 def load_agent(role: Role, spec: AgentSpec, domain: "Domain", hardware: Hardware) -> Agent:
@@ -179,32 +180,3 @@ def _installed_method(run: "Run") -> Any:
     if not (plugin := plugins("methods").get(name)):
         raise InputError(f"{run.folder} was trained by {name}, from {package}; install that")
     return plugin.load()
-
-
-def load_module(file: Path) -> ModuleType:
-    if not file.is_file():
-        raise InputError(f"{file} does not exist")
-    spec = importlib.util.spec_from_file_location(f"_agent_{file.stem}_{file_version(file)}", file)
-    assert spec is not None and spec.loader is not None
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    if (folder := str(file.resolve().parent)) not in sys.path:
-        sys.path.append(folder)  # so that it can import its neighbours, as a script can
-    try:
-        spec.loader.exec_module(module)
-    except Exception as error:
-        raise InputError(f"{file} does not load: {type(error).__name__}: {error}") from error
-    return module
-
-
-def load_class(file: Path, name: str) -> type:
-    classes = {
-        key: value for key, value in vars(load_module(file)).items() if isinstance(value, type)
-    }
-    if name not in classes:
-        own = [key for key, value in classes.items() if {"act", "reply", "step"} & {*dir(value)}]
-        raise InputError(f"{file} has no class {name!r}; {choices(name, own)}")
-    return classes[name]
-
-
-def file_version(file: Path) -> str:
-    return hashlib.sha256(file.read_bytes()).hexdigest()[:12]

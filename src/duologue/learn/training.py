@@ -1,13 +1,13 @@
 """Running any method within a budget, into a run folder that survives interruption."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from duologue.agents.registry import AgentSpec, Hardware, distinct
+from duologue.arguments import plain_numbers
 from duologue.domain.schema import Domain
 from duologue.engine.catalog import Catalog
 from duologue.engine.codec import Codec
@@ -23,11 +23,12 @@ from duologue.learn.loop import run_steps
 from duologue.learn.plan import Plan, plan_run
 from duologue.learn.results import Training, stages_of
 from duologue.learn.rewards.mixture import Mixture
-from duologue.nn.hardware import find_device, using_threads
+from duologue.nn.hardware import find_device, seeded, using_threads
 from duologue.runs.folder import CONFIG, Point, Progress, Run
 from duologue.workers.cores import thread_count
 
 
+@plain_numbers
 def train(
     method: str,
     domain: PathLike | Domain | Sequence[PathLike | Domain],
@@ -86,6 +87,12 @@ def train(
         hardware=hardware,
     )
     config, kind, chosen = plan.config, plan.kind, plan.settings
+    plays = bool(kind.roles and plan.domains[0].services)
+    if report and not plays:
+        raise InputError(
+            f"{plan.method.name} plays no tasks on {plan.domains[0].name}, so it has no report; "
+            "leave out --report"
+        )
     catalogs = [Catalog(each) for each in plan.domains]
     players = [agent.player for agent in (*plan.users, plan.system) if agent]
     conditions = Conditions(
@@ -108,8 +115,8 @@ def train(
         threads=hardware.threads,
         start=state.turns,
     )
-    with using_threads(hardware.threads, getattr(chosen, "width", 0)), torch.random.fork_rng([]):
-        torch.manual_seed(seed + state.turns)
+    width = getattr(chosen, "width", 0)
+    with using_threads(hardware.threads, width), seeded(seed + state.turns, setup.device):
         reward = Mixture(plan.rewards, setup)
         if reward.parts:
             setup = replace(setup, conditions=Rewarded(**vars(conditions), reward=reward))
@@ -127,7 +134,7 @@ def train(
         files = run_steps(learner, reward, run, state, progress)
         measures = learner.measure() if state.finished and evaluate else {}
     evaluation = None
-    if state.finished and kind.roles and plan.domains[0].services and (evaluate or report):
+    if state.finished and plays and (evaluate or report):
         evaluation = _evaluate(plan, out, users[0], system, hardware, report)
         files += learner.conclude(out, evaluation)
     curve = run.curve()
@@ -162,8 +169,13 @@ def _find_unfinished(out: Path, plan: Plan, force: bool) -> tuple[Run | None, Pr
         raise InputError(f"{out} holds a finished run; {remedy}")
     if changed := plan.changes(run.config):
         raise InputError(
-            f"{out} holds an unfinished run with another `{changed[0]}`; repeat its command to "
+            f"{out} holds an unfinished run with another {changed[0]}; repeat its command to "
             f"resume it, {remedy}"
+        )
+    if run.has_weights and (outdated := plan.outdated(run.config)):
+        logging.getLogger("duologue").warning(
+            "%s began with another %s, which its %s still names; --force starts afresh.",
+            *(out, outdated[0], CONFIG),
         )
     return (run if run.has_weights else None), state
 

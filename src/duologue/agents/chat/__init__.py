@@ -48,11 +48,12 @@ def load_chat_agent(
     text = str(spec)
     if text.startswith("openai:"):
         return ModelChat(text, load_language_model(text, hardware), seed, temperature)
-    if Path(text).is_dir() and Run(text).config.method in ("memn2n", "mmn"):
+    is_run = os.path.isdir(text)  # noqa: PTH112, as `Path` raises for a long URL
+    if is_run and Run(text).config.method in ("memn2n", "mmn"):
         from duologue.agents.retrieval.player import RetrievingChat
 
         return RetrievingChat(Run(text), hardware)
-    if text.startswith("hf:") or Path(text).is_dir():
+    if text.startswith("hf:") or is_run:
         from duologue.agents.chat.loading import load_speaker, pretrained_speaker
         from duologue.agents.chat.speaker import SpeakerChat
 
