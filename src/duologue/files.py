@@ -25,9 +25,22 @@ _DRAFT, _WHOLE, _OUTDATED = "draft", "whole", "outdated"
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
+def checked_path(path: PathLike) -> Path:
+    """Refuse a path that no file can have, on which even `Path.exists` would fail."""
+    try:
+        Path(path).stat()
+    except ValueError:
+        raise InputError(f"{os.fspath(path)!r} holds a sign that no path can; remove it") from None
+    except OSError as error:
+        if error.errno == errno.ENAMETOOLONG:
+            start = os.fspath(path)[:40].partition("//")[0]  # a URL may hold a key
+            raise InputError(f"{start}... is too long for a name or a path; shorten it") from None
+    return Path(path)
+
+
 def check_free(path: Path, force: bool) -> None:
     """Refuse an output file that exists. Call it before the work that makes the file."""
-    recover(path.parent)
+    recover(checked_path(path).parent)
     if path.exists() and not path.is_file():
         kind = "a folder" if path.is_dir() else "a device or a pipe"
         raise InputError(f"{path} is {kind}; name a file to write")
@@ -39,7 +52,7 @@ def check_free(path: Path, force: bool) -> None:
 def free_outputs(*paths: PathLike | None, force: bool) -> None:
     """Check all the files that one command will write."""
     named: set[Path] = set()
-    for path in map(Path, filter(None, paths)):
+    for path in map(checked_path, filter(None, paths)):
         if path.resolve() in named:
             raise InputError(f"{path} is named for two outputs; give each its own file")
         named.add(path.resolve())
@@ -48,7 +61,7 @@ def free_outputs(*paths: PathLike | None, force: bool) -> None:
 
 def check_free_folder(path: Path, force: bool) -> None:
     """Refuse an output folder that holds anything."""
-    recover(path)
+    recover(checked_path(path))
     if path.exists() and not path.is_dir():
         raise InputError(f"{path} is a file; name a folder to write")
     if path.exists() and not force and any(not x.startswith(_SCRATCH) for x in _names(path)):

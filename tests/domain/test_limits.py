@@ -3,8 +3,10 @@
 import gzip
 import io
 import json
+import sys
 import zipfile
 from itertools import pairwise
+from struct import pack
 
 import openpyxl
 import pytest
@@ -172,6 +174,48 @@ def test_a_workbook_with_a_stray_cell_far_away(tmp_path):
     rows = '<row r="9000"><c r="XFD9000"><v>1</v></c></row>'
     with pytest.raises(InputError, match="reaches to row 9,000 and column 16,384"):
         read_sheet(workbook(tmp_path / "a.xlsx", sheet(rows)))
+
+
+def test_the_cells_of_all_sheets_count_together(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["J10"] = book.create_sheet("Notes")["J10"] = "stray"
+    book.save(path := tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="sheet 'Notes' reaches to row 10"):
+        workbooks.read_workbook(path, None, 150, [])
+
+
+def binary_workbook(path, rows, text):
+    """An xlsb file of one column, whose cells all hold the text."""
+
+    def record(kind, body=b""):
+        def short(n):
+            return bytes([n]) if n < 128 else bytes([n & 127 | 128]) + short(n >> 7)
+
+        return short(kind) + short(len(body)) + body
+
+    def wide(words):
+        return pack("<I", len(words)) + words.encode("utf-16-le")
+
+    cells = (record(0, pack("<I13x", n)) + record(7, bytes(12)) for n in range(rows))
+    parts = {
+        "workbook.bin": [record(156, bytes(8) + wide("r") + wide("A")), record(144), record(157)],
+        "_rels/workbook.bin.rels": [b'<a><Relationship Id="r" Target="worksheets/a.bin"/></a>'],
+        "sharedStrings.bin": [record(159, pack("<II", 1, 1)), record(19, b"\0" + wide(text))],
+        "worksheets/a.bin": [record(148, bytes(16)), record(145), *cells, record(146), record(130)],
+    }
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, records in parts.items():
+            archive.writestr(f"xl/{name}", b"".join(records))
+    return path
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a limit on memory")
+def test_a_binary_workbook_that_repeats_one_long_text(tmp_path, monkeypatch):
+    monkeypatch.setattr(workbooks, "MAX_UNPACKED", 10**8)
+    small = binary_workbook(tmp_path / "a.xlsb", 2, "x")
+    assert workbooks.read_workbook(small, None, 9, []) == [["x"], ["x"]]
+    with pytest.raises(InputError, match="unpacks to over"):
+        read_sheet(binary_workbook(tmp_path / "a.xlsb", 10_000, "x" * 30_000))
 
 
 def test_an_open_document_that_repeats_its_cells(tmp_path):

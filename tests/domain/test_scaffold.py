@@ -70,6 +70,23 @@ def test_the_commented_booking_works_once_uncommented(tmp_path):
     assert load_domain(tmp_path).services["sights"].tasks["book"].transaction
 
 
+def test_a_code_that_is_called_as_its_table_names_the_rows(tmp_path):
+    rows = [["Order #", "status"], *([f"#104{n}", "sent" if n % 2 else "open"] for n in range(6))]
+    assert uses(init(tmp_path, write(tmp_path / "Orders.csv", rows)), "name") == ["order #"]
+
+
+def test_lists_are_asked_for_and_not_searched_by(tmp_path):
+    speaks = ["English", "English; Hindi", "English; Polish; Hindi"] * 3
+    towns = ["Leeds, UK", "York, UK", "Lyon, France"] * 3
+    names = ["Ann", "Bob", "Cy", "Di", "Ed", "Flo", "Gus", "Hal", ""]
+    rows = [["name", "speaks", "town"], *zip(names, speaks, towns, strict=True)]
+    scaffold = init(tmp_path, write(tmp_path / "doctors.csv", rows))
+    assert (uses(scaffold, "search"), uses(scaffold, "answer")) == (["town"], ["speaks"])
+    assert "no name in 1 row" in str(scaffold)
+    (file := Path(scaffold.file)).write_text(file.read_text().replace("[town]", "[town, speaks]"))
+    assert "'speaks' holds lists" in str(validate(tmp_path))
+
+
 def test_a_timetable_has_no_name(tmp_path):
     scaffold = init(tmp_path, BUILTIN / "trips" / "ferries.csv")
     assert (uses(scaffold, "name"), uses(scaffold, "answer")) == ([], ["sailing"])

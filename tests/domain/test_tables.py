@@ -3,6 +3,7 @@ import io
 import json
 from datetime import date, time
 
+import msgspec
 import openpyxl
 import pytest
 
@@ -64,6 +65,9 @@ SAVED = {
     "joined.csv": delimited([HEADER, ROWS[0], HEADER, *ROWS[1:]]),
     "units.csv": delimited([HEADER, ["", "", "EUR", ""], *ROWS]),
     "footer.csv": delimited() + "Total,,1271.25,\nSource: our own visits\n",
+    "summed.csv": delimited() + "Average,,423.75,\n\nTOTAL (3 cafes),,1271.25,\n",
+    "grouped.csv": delimited([HEADER, ROWS[0], ["", "North Total", "12.5", ""], *ROWS[1:]]),
+    "wrapped_twice.json": json.dumps({"data": {"cafes": OBJECTS}, "meta": {"page": 1}}),
     "list.json": json.dumps(OBJECTS),
     "wrapped.json": json.dumps({"count": 3, "cafes": OBJECTS}),
     "by_id.json": json.dumps(dict(enumerate(OBJECTS))),
@@ -108,6 +112,69 @@ def test_a_cell_merged_downwards_holds_for_each_row(tmp_path):
     assert records(read_sheet(path)) == [["north", "Curlew"], ["north", "Gannet"]]
 
 
+@pytest.mark.parametrize("name", ["tiers.xlsx", "tiers.csv"])
+def test_a_header_of_two_tiers_is_joined(tmp_path, name):
+    rows = [
+        ["Doctors"],
+        ["name", "hours", ""],
+        ["", "from", "to"],
+        *[["Ann", "9am", "5pm"]] * 3,
+    ]
+    if (path := tmp_path / name).suffix == ".csv":
+        path.write_text(delimited(rows))
+    else:
+        book = openpyxl.Workbook()
+        for row in rows:
+            book.active.append(row)
+        book.active.merge_cells("A2:A3")
+        book.active.merge_cells("B2:C2")
+        book.save(path)
+    sheet = read_sheet(path)
+    assert list(sheet.columns) == ["name", "hours from", "hours to"]
+    assert records(sheet) == rows[3:]
+
+
+@pytest.mark.parametrize(
+    ("code", "number", "shown"),
+    [
+        ("0%", 0.07, "7%"),
+        ("0.00%", 0.0625, "6.25%"),
+        ('"£"#,##0.00', 1234.5, "£1234.50"),
+        ("#,##0.00\\ [$€-407];[Red]\\-#,##0.00\\ [$€-407]", -8, "-8 €"),
+        ('_("$"* #,##0.00_);_("$"* \\(#,##0.00\\);_("$"* "-"??_);_(@_)', 1.234, "$1.234"),
+        ("00000", 2134, "02134"),
+        ('0.0" kg"', 2.5, "2.5 kg"),
+        ('0"%"', 15, "15%"),
+        ('0,"k"', 5000, "5000"),
+        ("#,##0.00", 1234.5, "1234.5"),
+    ],
+)
+def test_a_number_keeps_what_its_format_shows(tmp_path, code, number, shown):
+    book = openpyxl.Workbook()
+    table = book.create_sheet("Prices")
+    table["AA2"], table["AB2"], table["AA3"], table["AB3"] = "name", "x", "Curlew", number
+    table["AB3"].number_format = table["AB2"].number_format = table["AC9"].number_format = code
+    book.save(path := tmp_path / "formats.xlsx")
+    assert records(read_sheet(path)) == [["Curlew", shown]]
+
+
+def test_a_name_is_not_taken_for_a_total(read):
+    rows = [["Total", "1", "2"], ["Total Recall", "", "7"], ["Colgate Total", "3", ""]]
+    sheet = read(delimited([["name", "a", "b"], *rows, ["Total", "4", "9"]]))
+    assert sheet.columns["name"].texts == [row[0] for row in rows]
+    assert [warning.line for warning in sheet.warnings] == [5]
+
+
+def test_records_keyed_by_id_may_hold_lists_of_objects(read):
+    films = {key: {"title": key, "cast": [{"first": "Ann", "last": "Lee"}]} for key in "AB"}
+    assert records(read(json.dumps(films), "t.json")) == [["A", "Ann Lee"], ["B", "Ann Lee"]]
+
+
+def test_stored_numbers_that_are_codes_can_be_saved(read):
+    sheet = read('[{"zip": 90210}, {"zip": 10001}]', "t.json")
+    assert msgspec.json.encode(records(sheet)) == b'[["90210"],["10001"]]'
+
+
 def test_json_may_be_nested_and_have_gaps(read):
     sheet = read('[{"a": {"b": 1.250}, "c": NaN}, {"c": ["x", "y"]}]', "t.json")
     assert list(sheet.columns) == ["a b", "c"]
@@ -122,6 +189,7 @@ def test_json_may_be_nested_and_have_gaps(read):
         ("a,north,3\nb,north,4\n", ["a", "north", "3"], "looks like a row of data"),
         (SAVED["windows.csv"], HEADER, "read as cp1252, which gives 'Café'"),
         (SAVED["footer.csv"], HEADER, "looks like a total"),
+        (delimited([HEADER, ["A"], ROWS[0], ["B"], ROWS[1]]), HEADER, "if it is a heading"),
     ],
 )
 def test_a_guess_is_warned_of(read, content, headers, warning):
@@ -214,6 +282,9 @@ def test_limits(read, monkeypatch, module, limit):
         (["5pm", "17:00", "9:30"], "time", ["5pm", "9:30"]),
         (["01/02/2030", "25/02/2030"], "date", ["2030-02-01", "2030-02-25"]),
         (["01/02/2030", "02/25/2030"], "date", ["2030-01-02", "2030-02-25"]),
+        (["$40.00", "($25.00)", " $-   "], "number", ["$40.00", "-$25.00", "$0"]),
+        (["x", "", "X"], "yesno", ["yes", "no"]),
+        (["○", "\u00d7"], "yesno", ["yes", "no"]),
         (["Ja", "nein", "TRUE"], "yesno", ["yes", "no"]),
     ],
 )
@@ -235,6 +306,13 @@ def test_an_ambiguous_column_is_never_guessed(typed, texts, conventions, settled
     with pytest.raises(InputError, match=r"table.csv:2: column 'x': .* two ways; write `d"):
         typed(texts, ordered=True)
     assert typed(texts, conventions=conventions).column.values == settled
+
+
+@pytest.mark.parametrize("texts", [["3", "3a", "4"], ["800", "5k"]])
+def test_a_letter_that_changes_a_number_is_not_a_unit(typed, texts):
+    found = typed(texts)
+    assert (found.kind, list(found.column.values)) == ("text", texts)
+    assert "has a letter" in found.doubt.message
 
 
 def test_a_stray_value_is_named_with_its_line(typed):

@@ -15,6 +15,7 @@ from msgspec import Raw
 from duologue.corpora.summary import ImportSummary
 from duologue.corpora.unpacking import Reader, Unpacker, read_plain, reading
 from duologue.errors import InputError
+from duologue.files import checked_path
 
 T = TypeVar("T")
 
@@ -52,7 +53,7 @@ class Download:
     """A folder or an archive. Of two files with one name, the one nearer the top is used."""
 
     def __init__(self, path: Path) -> None:
-        if not path.exists():
+        if not checked_path(path).exists():
             raise InputError(f"{path} does not exist; name the corpus's folder or archive")
         self.path = path
         top = Path(os.path.abspath(path))  # noqa: PTH100 (a link keeps its own name)

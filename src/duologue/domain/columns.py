@@ -6,11 +6,14 @@ import numpy as np
 
 from duologue.domain import kinds
 from duologue.domain.kinds import Conventions, MisfitError
-from duologue.domain.problems import DomainError, Problem
+from duologue.domain.problems import DomainError, Problem, counted
 from duologue.domain.schema import Column, Kind
 from duologue.domain.sheets import RawColumn, Sheet, distinct
 from duologue.domain.values import NOT_VALUES, tidy_and_fold
 from duologue.memory import collecting_seldom
+
+_TICKED = [{"", tick} for tick in "x✓✔☑✅"]
+"""In a column of nothing but ticks, an empty cell says no."""
 
 
 class Typed(NamedTuple):
@@ -34,6 +37,9 @@ def type_column(
     column stays text, which cannot be misread.
     """
     spellings, folded = tidy_and_fold(raw.texts)
+    if kind in (None, Kind.YESNO) and not ordered and len(folded) < 9 and set(folded) in _TICKED:
+        answers = ["yes" if key else "no" for key in folded]
+        return Typed(Kind.YESNO, _merge(raw, answers, answers))
     likely, doubt = kind or kinds.likely_kind(raw.header, folded, ordered), None
     if likely and likely not in (Kind.CATEGORY, Kind.TEXT):
         try:
@@ -45,6 +51,14 @@ def type_column(
             doubt = sheet.problem(raw, misfit.text, message, fatal=False)
     column = _merge(raw, kinds.word_keys(folded), spellings)
     return Typed(kind or (Kind.CATEGORY if repeats(column) else Kind.TEXT), column, doubt)
+
+
+def nameless_rows(sheet: Sheet, raw: RawColumn, names: Column) -> list[Problem]:
+    if not (nameless := names.cells < 0).any():
+        return []
+    cause = f"no name in {counted('row', int(nameless.sum()))}, which no system can offer in words"
+    text = raw.texts[raw.cells[nameless.argmax()]]
+    return [sheet.problem(raw, text, f"{cause}; fill each in, or delete its row", fatal=False)]
 
 
 def repeats(column: Column) -> bool:
@@ -68,4 +82,5 @@ def _merge(raw: RawColumn, keys: list[str], spellings: list[str]) -> Column:
         stopped = np.array([text[-1:] == "." for text in spellings])
         ranked = np.lexsort((stopped, -np.bincount(raw.cells), codes))
         chosen = ranked[np.diff(codes[ranked], prepend=-1) > 0]
-    return Column(tuple(map(spellings.__getitem__, chosen.tolist())), codes[raw.cells])
+    plain = map(str, map(spellings.__getitem__, chosen.tolist()))  # an `Exact` cannot be saved
+    return Column(tuple(plain), codes[raw.cells])

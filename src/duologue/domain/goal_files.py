@@ -1,16 +1,17 @@
 """Fixed lists of goals: typed in YAML or JSON, or taken from a file of dialogues."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 
-from duologue.domain.goals import Goal
+from duologue.domain.goals import Goal, GoalTask
 from duologue.domain.jsonl import numbered_lines
 from duologue.domain.text_files import check_size, read_text
 from duologue.domain.yaml_files import read_yaml
-from duologue.errors import InputError
+from duologue.errors import InputError, choices
 
 MAX_JSON_MEGABYTES = 100
 
@@ -30,10 +31,21 @@ def read_goals(path: Path) -> Iterator[ListedGoal]:
         try:
             yield ListedGoal(msgspec.convert(_spelt_out(_as_text(record)), Goal), place, typed)
         except (msgspec.ValidationError, RecursionError) as error:
-            raise InputError(
-                f"{place}: {error}; a goal has `tasks`, each with `service`, `task` and "
-                "optionally `values`, `requests`, `first` and `links`"
-            ) from None
+            raise InputError(f"{place}: {_explained(str(error))}") from None
+
+
+def _explained(error: str) -> str:
+    if key := re.search(r"unknown field `(.*?)`", error):
+        known = (GoalTask if "$.tasks" in error else Goal).__struct_fields__
+        return f"{key[1]!r} is not a key of a goal; {choices(key[1], known)}"
+    if key := re.search(r"required field `(.*?)`", error):
+        error = f"this goal has no `{key[1]}`"
+    elif key := re.search(r"\.(values|first|links)\b", error):
+        return f"`{key[1]}` must hold `slot: value` pairs; give each slot one value, and no dash"
+    return (
+        f"{error}; a goal has `tasks`, each with `service`, `task` and "
+        "optionally `values`, `requests`, `first` and `links`"
+    )
 
 
 def _records(path: Path) -> Iterator[tuple[str, Any]]:

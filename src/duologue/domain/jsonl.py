@@ -15,7 +15,7 @@ import msgspec
 from duologue.domain.dialogues import FORMAT, Dialogue
 from duologue.domain.text_files import MAX_LINE_BYTES
 from duologue.errors import InputError, check_format
-from duologue.files import PathLike, atomic_file
+from duologue.files import PathLike, atomic_file, checked_path
 from duologue.memory import collecting_seldom
 
 MAX_EMPTY_LINES = 100_000
@@ -31,7 +31,7 @@ class _Versioned(msgspec.Struct):
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
     """The lines that hold anything, read one at a time."""
-    last = 0
+    last, path = 0, checked_path(path)
     try:
         opened = gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb", buffering=0)  # noqa: SIM115
         with BufferedReader(opened, _BUFFER) as file:

@@ -11,8 +11,7 @@ from msgspec import Struct
 from duologue.domain import values
 from duologue.domain.schema import Kind
 from duologue.domain.sheets import column_key
-from duologue.domain.table_files import Exact
-from duologue.domain.values import DateOrder, Decimal, Number, fold, tidy
+from duologue.domain.values import DateOrder, Decimal, Exact, Number, fold, tidy
 
 T = TypeVar("T")
 
@@ -30,6 +29,9 @@ _CONTACTS = re.compile(
     r"phone ?(?:no|num|$)|\btel\b|t[eé]l[eé]f|\bfax\b|\bmobile?$|\bzip|post ?code|postal"
     r"|\b(?:plz|cp|cep)\b|телефон|индекс|電話|电话|郵便|邮编"
 )
+_SIGN = re.compile(r"[$£¥€₹].*[-)]|-.*€")
+_OWED = re.compile(r"^ *(\W?) *\(([^()]+)\) *$")
+_ZERO = re.compile(r"^ *([$£¥€₹]?) *- *(€?) *$")
 _CODES = re.compile(r"code$|\b(?:id|sku|isbn|ean)$")
 
 
@@ -101,7 +103,7 @@ def likely_kind(name: str, folded: Iterable[str], ordered: bool = False) -> Kind
     if not sample or (not ordered and _are_codes(name, sample)):
         return None
     answers = [values.yes_or_no(key) for key in sample]
-    numbers = [number for key in sample if (number := values.parse_number(key))]
+    numbers = [number for key in sample if (number := _parse_amount(key))]
     fine = [number.size for number in numbers if re.search(r"[.,]\d{5}", number.digits)]
     if len(set(fine)) < len(fine) and not ordered:  # as numbers, these coordinates would merge
         return None
@@ -152,8 +154,21 @@ def _parse_all(kind: Kind, texts: list[str], parse: Callable[[str], T | None]) -
     return parsed
 
 
+def _signed(text: str) -> str:
+    """An amount that was written as in accounts, with its sign or its zero.
+
+    >>> _signed("($25.00)"), _signed(" $ (1,200)"), _signed(" $-   "), _signed("(3)")
+    ('-$25.00', '-$1,200', '$0', '(3)')
+    """
+    return _ZERO.sub(r"\g<1>0\2", _OWED.sub(r"-\1\2", text)) if _SIGN.search(text) else text
+
+
+def _parse_amount(text: str) -> Number | None:
+    return values.parse_number(text) or values.parse_number(_signed(text))
+
+
 def _numbers(texts: list[str], decimal: Decimal | None) -> dict[str, Value]:
-    numbers = _parse_all(Kind.NUMBER, texts, values.parse_number)
+    numbers = _parse_all(Kind.NUMBER, texts, _parse_amount)
     _check_units(numbers)
     written = {text: n for text, n in numbers.items() if not isinstance(text, Exact)}
     mark = _settle(
@@ -165,7 +180,7 @@ def _numbers(texts: list[str], decimal: Decimal | None) -> dict[str, Value]:
     for text, number in numbers.items():
         plain = number.size
         size = number.readings.get(mark if text in written else "point", plain)
-        spelling = tidy(text)
+        spelling = tidy(_signed(text))
         if size != plain or (mark == "comma" and "," in text and text in written):
             spelling = re.sub(r"(?<=\d)[.,](?=\d)", lambda m: "." * (m[0] == ","), spelling)
         if size != plain and values.magnitude(Kind.NUMBER, spelling) != size:
@@ -176,7 +191,11 @@ def _numbers(texts: list[str], decimal: Decimal | None) -> dict[str, Value]:
 
 def _check_units(numbers: Mapping[str, Number]) -> None:
     """Refuse to compare minutes with hours. A unit may be left out, or be in the plural."""
-    examples = {number.unit: text for text, number in numbers.items() if number.unit}
+    examples = {number.unit: text for text, number in numbers.items()}
+    bare = examples.pop("", None)
+    if bare and (letters := examples.keys() & {"a", "b", "k", "m"}):  # platform 3a, or 5k
+        cause = f"has a letter that {bare.strip()!r} lacks"
+        raise MisfitError(examples[min(letters)], f"{cause}; write both alike, or set `kind: text`")
     stem = min(examples, key=len, default="")
     for unit, text in examples.items():
         inflected = len(stem) > 2 and unit.startswith(stem[:-1]) and len(unit) <= len(stem) + 2

@@ -31,6 +31,8 @@ _AT_LEAST = re.compile(
     r"rating|stars|score|capacity|seats|rooms|beds|leave|depart|sterne|bewertung|zimmer|abfahrt"
     r"|étoiles|départ|estrellas|valoraci|salida|stelle|рейтинг|оценка|評価|评分|평점|تقييم"
 )
+_SHARED_NAMES = "no column does it better, though rows share names"
+_SEPARATOR = re.compile(r" ?[,;|] ?")
 
 
 class Use(StrEnum):
@@ -75,7 +77,8 @@ def assign_roles(columns: Mapping[str, Typed], name: str | None) -> dict[str, Ro
     """Decide what users search by and what they ask for."""
     roles = {slot: _role(slot, typed) for slot, typed in columns.items()}
     if name:
-        roles[name] = Role(Use.NAME, "nearly every row has its own, in words")
+        is_shared = repeats(columns[name].column)
+        roles[name] = Role(Use.NAME, _SHARED_NAMES if is_shared else "nearly every row has its own")
 
     def used_as(use: Use) -> list[str]:
         return [slot for slot, role in roles.items() if role.use == use]
@@ -100,6 +103,29 @@ def names_an_id(header: str) -> bool:
     return _ID.search(column_key(header)) is not None
 
 
+def named_as(table: str, columns: Mapping[str, Typed]) -> str | None:
+    """A column of codes that is called as its table is, such as "Order #" in "orders"."""
+    for slot, (kind, column, _) in columns.items():
+        noun = re.sub(r" ?(?:#|\b(?:no\.?|nr\.?|number))$", "", column_key(slot))
+        is_own = kind == Kind.TEXT and len(column.values) == len(column.cells)
+        if is_own and column_key(table) in (noun, f"{noun}s", f"{noun}es"):
+            return slot
+    return None
+
+
+def holds_lists(typed: Typed) -> bool:
+    """Whether cells list the same items in several ways, which "Leeds, UK" and its like do not."""
+    if typed.kind not in (Kind.CATEGORY, Kind.TEXT):
+        return False
+    cells = [_SEPARATOR.split(text.lower()) for text in typed.column.values[:_SAMPLE]]
+    firsts, alone = {items[0] for items in cells}, {items[0] for items in cells if len(items) == 1}
+    lists = sum(
+        len(items) > 1 and (items[0] in alone or not firsts.isdisjoint(items[1:]))
+        for items in cells
+    )
+    return lists > max(1, len(cells) / 4)
+
+
 def _role(slot: str, typed: Typed) -> Role:
     kind, column, _ = typed
     rows, filled, distinct = len(column.cells), _filled(typed), len(column.values)
@@ -117,6 +143,8 @@ def _role(slot: str, typed: Typed) -> Role:
         return bound
     if kind == Kind.YESNO:
         return Role(Use.SEARCH, "it is a yes or a no")
+    if holds_lists(typed):
+        return Role(Use.ANSWER, "it holds lists, which a search would match only whole")
     if not repeats(column):
         return Role(Use.ANSWER, "most rows have their own value")
     codes = not kind.ordered and _share(typed, _is_wordy) < 0.5

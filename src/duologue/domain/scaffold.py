@@ -5,11 +5,11 @@ import shutil
 
 from msgspec import Struct
 
-from duologue.domain.columns import type_column
+from duologue.domain.columns import nameless_rows, type_column
 from duologue.domain.kinds import Conventions
 from duologue.domain.load import BUILTIN, FILE_NAME
 from duologue.domain.problems import Problem, counted, fault
-from duologue.domain.roles import Use, assign_roles, find_name
+from duologue.domain.roles import Use, assign_roles, find_name, named_as
 from duologue.domain.schema import Kind, Match
 from duologue.domain.sheets import read_sheet, slot_name
 from duologue.domain.tasks import inferred_search
@@ -96,11 +96,9 @@ def init(directory: PathLike, table: PathLike | None = None, *, force: bool = Fa
         check_free(copy, force)
 
     sheet = read_sheet(source)
-    columns = {
-        slot_name(raw.header): type_column(sheet, raw, Conventions())
-        for raw in sheet.columns.values()
-    }
-    name = find_name(columns)
+    raws = {slot_name(raw.header): raw for raw in sheet.columns.values()}
+    columns = {slot: type_column(sheet, raw, Conventions()) for slot, raw in raws.items()}
+    name = find_name(columns) or named_as(source.stem, columns)
     roles = assign_roles(columns, name)
     optional, answers = inferred_search(roles)
     if not name and not optional:
@@ -117,6 +115,8 @@ def init(directory: PathLike, table: PathLike | None = None, *, force: bool = Fa
             shutil.copyfile(source, scratch / copy.name)
         (scratch / file.name).write_text(text, encoding="utf-8")
     warnings = (*sheet.warnings, *filter(None, (typed.doubt for typed in columns.values())))
+    if name:
+        warnings += (*nameless_rows(sheet, raws[name], columns[name].column),)
     return Scaffold(str(file), service, str(copy), len(sheet.lines), choices, warnings)
 
 

@@ -10,9 +10,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from duologue.domain import roles
-from duologue.domain.columns import Typed, type_column
+from duologue.domain.columns import Typed, nameless_rows, type_column
 from duologue.domain.kinds import Conventions
-from duologue.domain.problems import DomainError, Place, counted
+from duologue.domain.problems import DomainError, Place
 from duologue.domain.schema import MAX_SLOTS, MAX_TASKS, Kind, Match, Service, Slot, Table
 from duologue.domain.sheets import Sheet, column_key, read_sheet, slot_name
 from duologue.domain.spec import ServiceSpec, SlotSpec, TaskSpec
@@ -77,8 +77,12 @@ class _Builder:
         self.slots = dict(spec.slots)
         self.tasks = dict(spec.tasks)
         self.details = {
-            slot for task in spec.tasks.values() if task.transaction for slot in mentions(task)
+            slot: (name, key)
+            for name, task in spec.tasks.items()
+            if task.transaction
+            for slot, key in mentions(task).items()
         }
+        """Each slot of a transaction, with the task and the key that list it."""
         self.bound: dict[str, str] = {}
         """The key of the column that each slot reads."""
         self.typed: dict[str, Typed] = {}
@@ -123,8 +127,10 @@ class _Builder:
 
     def bind(self, slot: str, at: Place, hint: str = "") -> None:
         if slot in self.details:
+            task, key = self.details[slot]
             cause = f"{slot!r} is both a column and part of a transaction"
-            at.error(f"{cause}; give the transaction's slot another name, and link the two")
+            remedy = "it acts on the row found, so remove the slot here, or give it another name"
+            self.at["tasks"][task][key][slot].error(f"{cause}; {remedy}")
         elif (key := self.key_of(slot)) in self.headers:
             self.bound[slot] = key
         else:
@@ -171,7 +177,7 @@ class _Builder:
         """All the columns by slot name, for inference to choose from."""
         readers = {key: slot for slot, key in self.bound.items()}
         slots = [readers.get(key, slot_name(header)) for key, header in self.headers.items()]
-        taken = (self.details | self.slots.keys()) - self.bound.keys()
+        taken = (self.details.keys() | self.slots.keys()) - self.bound.keys()
         slots = [slot for slot in dict.fromkeys(slots) if slot not in taken]
         self.read_columns(slots)
         return {slot: self.typed[slot] for slot in slots}
@@ -237,6 +243,9 @@ class _Builder:
             for slot, key in mentions(task).items():
                 if not known[slot].any():
                     at[key][slot].warn(f"the column {slot!r} is empty; fill it, or leave it out")
+                elif key != "answers" and roles.holds_lists(self.typed[slot]):
+                    cause = f"{slot!r} holds lists, which a search matches only whole"
+                    at[key][slot].warn(f"{cause}; give each item a column of yes and no")
             needed = [known[slot] for slot in task.required]
             if task.one_of:
                 needed.append(np.logical_or.reduce([known[slot] for slot in task.one_of]))
@@ -245,12 +254,8 @@ class _Builder:
 
     def warn_of_nameless_rows(self, name_slot: str | None) -> None:
         if self.sheet and name_slot:
-            nameless = self.typed[name_slot].column.cells < 0
-            if nameless.any():
-                raw = self.sheet.columns[self.bound[name_slot]]
-                text = raw.texts[raw.cells[nameless.argmax()]]
-                message = f"no name in {counted('row', int(nameless.sum()))}; fill each in"
-                self.at.add(self.sheet.problem(raw, text, message, fatal=False))
+            raw = self.sheet.columns[self.bound[name_slot]]
+            self.at.add(*nameless_rows(self.sheet, raw, self.typed[name_slot].column))
 
     def searches(self) -> Iterator[tuple[str, TaskSpec]]:
         return ((name, task) for name, task in self.tasks.items() if not task.transaction)

@@ -1,8 +1,7 @@
 """Finding the table among a file's rows: its header, its columns and its records."""
 
-import re
 from array import array
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count, islice
@@ -11,9 +10,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from duologue.domain import layout
 from duologue.domain.problems import Problem, fault
 from duologue.domain.table_files import JSON, MAX_CELLS, MAX_COLUMNS, Rows, read_rows
-from duologue.domain.values import fold, is_unknown, parse_number, tidy
+from duologue.domain.values import fold, tidy
 from duologue.memory import collecting_seldom
 
 MAX_ROWS = 2_000_000
@@ -23,7 +23,6 @@ _HEAD = 100
 """How many rows are searched for the header."""
 _BATCH = 500
 _MOST_REMEMBERED = 4000
-_TOTAL = re.compile(r"(?:(?:grand |sub)?total[es]?|sum|summe|gesamt|totaal|итого|合[計计]|합계):?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,19 +92,18 @@ def read_sheet(path: Path, sheet: str | None = None, encoding: str | None = None
     every = _at_most(path, read_rows(path, sheet, encoding, warnings), 3 * MAX_ROWS)
     rows = (row for row in every if "".join(row[1]).strip())
     head = list(islice(rows, _HEAD))
-    start = _header_index([cells for _, cells in head])
-    if start + 1 >= len(head):
+    (line, headers), body = layout.find_header(path, head, warnings) if head else ((0, []), [])
+    if not body:
         raise fault(path, None, "the table has no rows; give it a header and a row for each entity")
-    line, headers = head[start]
     if len(headers) > MAX_COLUMNS:
         raise fault(path, line, f"the table has over {MAX_COLUMNS} columns; keep those in use")
 
-    body = head[start + 1 :]
     records = _at_most(path, chain(body, rows), min(MAX_ROWS, MAX_CELLS // len(headers)))
     if path.suffix.lower() not in JSON:  # which has no layout to see through
-        if _holds_units(body[0][1], [cells for _, cells in body[1:6]]):
-            warnings.append(_passed_over(path, next(records)[0], "the columns' units"))
-        records = _records(path, headers, records, warnings)
+        if layout.holds_units(body[0][1], [cells for _, cells in body[1:6]]):
+            warnings.append(layout.passed_over(path, next(records)[0], "the columns' units"))
+        layout.warn_of_headings(path, len(headers), body, warnings)
+        records = layout.records(path, headers, records, warnings)
     found, lines = _encode(path, headers, records)
     return Sheet(path, _by_unique_header(path, line, found, warnings), lines, warnings)
 
@@ -184,64 +182,3 @@ def _by_unique_header(
         message = "this header looks like a row of data; if it is, add a header above it"
         warnings.append(Problem(str(path), line, message, fatal=False))
     return columns
-
-
-def _filled(row: list[str]) -> int:
-    return len([*filter(str.strip, row)])
-
-
-def _header_index(rows: list[list[str]]) -> int:
-    """The first row that is about as full as those below it: a title leaves most cells empty."""
-    filled = [_filled(row) for row in rows]
-    usual = max(Counter(filled).items(), key=lambda pair: pair[::-1], default=(0, 0))[0]
-    for index, row in enumerate(rows):
-        unnamed_index = filled[index] == usual - 1 and not row[0]  # as pandas and R write it
-        if unnamed_index or filled[index] > usual * 2 / 3:
-            return index
-    return 0
-
-
-def _holds_units(row: list[str], below: list[list[str]]) -> bool:
-    """Whether the row fills only columns of numbers, and none of them with a number."""
-    filled = [index for index, cell in enumerate(row) if not is_unknown(cell)]
-    cells = [other[index] for other in below for index in filled if index < len(other)]
-    return (
-        len(below) > 1 and not re.search(r"\b\d", " ".join(row)) and all(map(parse_number, cells))
-    )
-
-
-def _is_total(row: list[str]) -> bool:
-    label, *rest = filter(str.strip, row)
-    return bool(_TOTAL.fullmatch(fold(label)) and rest and all(map(parse_number, rest)))
-
-
-def _records(path: Path, headers: list[str], rows: Rows, warnings: list[Problem]) -> Rows:
-    """The rows that are entities, each as wide as the header."""
-    width = len(headers)
-    notes: list[tuple[int, list[str]]] = []
-    previous = 0
-    for line, row in rows:
-        if len(row) != width:
-            if _filled(row[width:]):
-                cause = f"this row has {len(row)} cells, but the header has {width}"
-                raise fault(path, line, f"{cause}; quote any cell that holds the separator")
-            row = (row + [""] * width)[:width]
-        after_gap, previous = 0 < previous < line - 1, line
-        if row == headers:  # repeated on each page, or where two files were joined
-            continue
-        if not notes and "" not in row:
-            yield line, row
-        elif "" in row and _is_total(row):
-            warnings.append(_passed_over(path, line, "a total"))
-        elif "" in row and _filled(row) <= min(2 if after_gap or notes else 1, width / 3):
-            notes.append((line, row))
-        else:
-            yield from notes  # the table goes on, so they were sparse rows
-            notes.clear()
-            yield line, row
-    warnings += [_passed_over(path, line, "a note") for line, _ in notes[:10]]
-
-
-def _passed_over(path: Path, line: int, what: str) -> Problem:
-    message = f"this row looks like {what}, so it is left out; if it is an entity, fill its cells"
-    return Problem(str(path), line, message, fatal=False)

@@ -11,7 +11,7 @@ from duologue.domain.problems import Place
 from duologue.domain.schema import Column, Kind, Match, Ref, Service, Slot
 from duologue.domain.spec import DomainSpec, SlotSpec
 from duologue.domain.tasks import weights
-from duologue.domain.values import comparison_key
+from duologue.domain.values import comparison_key, fold
 from duologue.errors import choices
 
 MAX_PATTERN = 100
@@ -163,10 +163,14 @@ def _synonyms(
         return {}
     texts = [*slot.values, *(column.values if column else ())]
     spellings = _spellings(slot.kind, texts)
-    synonyms, remedy = {}, _remedies(texts)
+    synonyms, meanings, remedy = {}, dict(spellings), _remedies(texts)
     for text, others in spec.synonyms.items():
         if value := spellings.get(comparison_key(slot.kind, text)):
             synonyms[value] = tuple(others)
+            for other in others:
+                key = comparison_key(slot.kind, other) or fold(other)
+                if (meant := meanings.setdefault(key, value)) != value:
+                    at["synonyms"][text].warn(f"{other!r} also means {meant!r}; remove it here")
         else:
             cause = f"{text!r} is not a value of {slot.name!r}, so its synonyms are left out"
             at["synonyms"][text].warn(f"{cause}; {remedy(text)}")
@@ -183,3 +187,6 @@ def _check_pattern(slot: Slot, pattern: str, given: bool, at: Place) -> None:
         at.error("an answer comes from `pattern` or from `values`; keep one")
     elif comparison_key(slot.kind, sample) is None:
         at.error(f"this makes values such as {sample!r}, which is no {slot.kind}; mend it")
+    elif sample == pattern:
+        remedy = "write # for a digit and ? for a letter, all in quotes"
+        at.warn(f"every answer will be {pattern!r}; {remedy}")

@@ -15,6 +15,8 @@ from duologue.errors import choices
 
 FORMAT = 1
 _PLAIN_NUMBER = re.compile(r" *[-+]?(?:\d*\.)?\d+(?:[eE][-+]?\d+)? *")
+_LISTS = ("synonyms", "values", "values_from", "required", "one_of", "optional", "answers", "fails")
+_COMMA = re.compile(r" *,(?!\d) *|(?<!\d), *")
 
 
 class Range(NamedTuple):
@@ -141,12 +143,27 @@ def _record(node: Node, shape: type[Struct], at: Place) -> Struct:
             at.error(f"{_subject(at)} must hold `key: value` pairs; its keys: {', '.join(known)}")
         return shape()
     given = {}
-    for key, value in node.items():
+    for key, written in node.items():
+        value = _bracketed(written) if key in _LISTS and shape in (SlotSpec, TaskSpec) else written
         if key not in known:
-            at[key].error(f"{key!r} is not a key of {_subject(at)}; {choices(key, known)}")
+            remedy = "put a space after its colon" if ":" in key else choices(key, known)
+            at[key].error(f"{key!r} is not a key of {_subject(at)}; {remedy}")
         elif value is not None and (converted := _convert(value, known[key], at[key])) is not None:
             given[key] = converted
     return shape(**given)
+
+
+def _bracketed(node: Node) -> Node:
+    """A list whose brackets were left out, as a list.
+
+    >>> _bracketed({"centre": "center, downtown", "many": "1,000"})
+    {'centre': ['center', 'downtown'], 'many': '1,000'}
+    """
+    if isinstance(node, dict):
+        return {key: _bracketed(value) for key, value in node.items()}
+    if isinstance(node, str) and _COMMA.search(node):
+        return [*filter(None, _COMMA.split(node))]
+    return node
 
 
 def _mapping(node: Node, shape: Any, at: Place) -> dict[str, Any]:

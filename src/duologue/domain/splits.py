@@ -80,6 +80,9 @@ def lessons(domain: Domain, without: Collection[str] = ()) -> Lessons:
     files = (split_file(domain, split) for split in ("train", "val"))
     train, val = (labelled(file, without, sample=True) for file in files)
     if len(train) + len(val) < 2:
+        if without and has_lessons(domain):
+            left_out = ", ".join(sorted(without))
+            raise InputError(f"{domain.name} has no dialogues without {left_out}; leave out less")
         raise InputError(
             f"{domain.name} has no dialogues to learn from; put some, with goals and acts, in its "
             "dialogues/train.jsonl, or import a corpus"

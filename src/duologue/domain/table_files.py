@@ -8,14 +8,14 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, time, timedelta
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
 from duologue.domain.problems import Problem, fault
 from duologue.domain.schema import Kind
 from duologue.domain.text_files import MAX_LINE_BYTES, check_size, read_text
-from duologue.domain.values import format_magnitude
+from duologue.domain.values import Exact, format_magnitude
 
 MAX_MEGABYTES = 500
 MAX_WORKBOOK_MEGABYTES = 100
@@ -31,10 +31,6 @@ _LINE_END = re.compile(r"[\r\n]")
 
 Rows = Iterator[tuple[int, list[str]]]
 """Each row with its number as its editor shows it: a line, a sheet's row, or a JSON record."""
-
-
-class Exact(str):
-    """A number that was stored as one, so that its point can only be a decimal point."""
 
 
 def read_rows(path: Path, sheet: str | None, encoding: str | None, warnings: list[Problem]) -> Rows:
@@ -100,8 +96,8 @@ def _separator(sample: str) -> str:
 def _json_rows(path: Path, text: str) -> Rows:
     documents = json_documents(path, text)
     whole = len(documents) == 1 and path.suffix.lower() == ".json"
-    found = _records(path, documents[0] if whole else documents)
     with shallow(path):
+        found = _records(path, documents[0] if whole else documents)
         records = [dict(_flatten(record)) for record in found]
     del text, documents, found
     keys = list({key: None for record in records for key in record})
@@ -140,16 +136,23 @@ def shallow(path: Path) -> Iterator[None]:
 
 
 def _records(path: Path, document: Any) -> list[dict[str, Any]]:
-    """The objects of a list, of a mapping from ids, or of the longest list inside a wrapper."""
+    """The objects of a list, of a mapping from ids, or of the longest list inside wrappers."""
     if isinstance(document, dict):
-        members = list(document.values())
-        lists = [m for m in members if isinstance(m, list) and m and isinstance(m[0], dict)]
-        document = max(lists, key=len, default=members)
+        document = max(_wrapped_lists(document), key=len, default=list(document.values()))
     if not isinstance(document, list) or not all(isinstance(row, dict) for row in document):
         raise fault(
             path, None, 'this is not a table; write a list of objects: [{"name": ...}, ...]'
         )
     return document
+
+
+def _wrapped_lists(wrapper: dict[str, Any]) -> list[list[Any]]:
+    members = wrapper.values()
+    lists = [m for m in members if isinstance(m, list) and m and isinstance(m[0], dict)]
+    inner = [m for m in members if isinstance(m, dict)]
+    if lists or any(one.keys() & other for one, other in pairwise(inner)):
+        return lists  # objects that share keys are records, whose own lists are cells
+    return [found for each in inner for found in _wrapped_lists(each)]
 
 
 def _flatten(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
@@ -173,6 +176,8 @@ def _text(cell: Any) -> str:
             return Exact(f"{cell:.15g}")
         case list():
             return ", ".join(map(_text, cell))
+        case dict():
+            return " ".join(map(_text, cell.values()))
         case time():
             return _text(timedelta(hours=cell.hour, minutes=cell.minute, seconds=cell.second))
         case timedelta():

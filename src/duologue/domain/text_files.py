@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from duologue.domain.problems import Problem, fault
-from duologue.files import PathLike
+from duologue.files import PathLike, checked_path
 
 MAX_LINE_BYTES = 16 << 20
 
@@ -22,12 +22,12 @@ class Decoded(NamedTuple):
 
 def typed_path(path: PathLike) -> Path:
     """With `~` for the home folder. `Path.expanduser` would fail on a name such as `~old.csv`."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111
+    return checked_path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def check_size(path: Path, megabytes: int) -> None:
     """Refuse a file that is missing, or too large to be what it should."""
-    if not path.is_file():
+    if not checked_path(path).is_file():
         cause = "is a folder" if path.is_dir() else "does not exist"
         raise fault(path, None, f"this {cause}; give the path of a file")
     if (size := path.stat().st_size / 1e6) > megabytes:

@@ -47,11 +47,11 @@ STAND_INS = frozenset(("", DONTCARE, UNKNOWN))
 """What an act may hold in the place of a value."""
 
 _YES = _words(
-    "yes|y|true|1|✓|✔|☑|✅|ja|wahr|oui|vrai|sí|si|sì|verdadero|sim|tak|ano|evet|kyllä|igen"
+    "yes|y|true|1|✓|✔|☑|✅|○|◯|ja|wahr|oui|vrai|sí|si|sì|verdadero|sim|tak|ano|evet|kyllä|igen"
     "|да|так|ναι|是|有|はい|あり|예|네|نعم|כן|हाँ"
 )
 _NO = _words(
-    "no|n|false|0|✗|✘|☐|❌|nein|falsch|non|faux|falso|não|nao|nee|nej|nei|nie|ne|hayır|ei|nem"
+    "no|n|false|0|✗|✘|☐|❌|×|nein|falsch|non|faux|falso|não|nao|nee|nej|nei|nie|ne|hayır|ei|nem"
     "|нет|ні|όχι|否|无|無|いいえ|なし|아니요|아니오|لا|לא|नहीं"
 )
 
@@ -179,6 +179,10 @@ def comparison_key(kind: Kind, text: str) -> str | float | None:
     if kind == Kind.YESNO:
         return yes_or_no(text)
     return magnitude(kind, text) if kind.ordered else fold(text)
+
+
+class Exact(str):
+    """A number that was stored as one, so that its point can only be a decimal point."""
 
 
 class Number(NamedTuple):

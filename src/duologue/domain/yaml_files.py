@@ -27,6 +27,7 @@ def read_yaml(path: Path) -> tuple[Node, Place]:
     """The file's one document, and the place of its top."""
     check_size(path, MAX_MEGABYTES)
     text, warnings = read_text(path)
+    text = text.replace("\u00a0", " ")  # pasted from a page, it looks like a space
     top = Place(str(path), problems=warnings)
     try:
         return _Composer(YAML(typ="safe", pure=True).parse(text), top).document(), top

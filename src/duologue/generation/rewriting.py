@@ -11,6 +11,7 @@ from unicodedata import normalize
 
 from msgspec.structs import replace
 
+from duologue.arguments import plain_numbers
 from duologue.domain.dialogues import Dialogue, Utterance
 from duologue.domain.jsonl import dialogue_writer, read_dialogues
 from duologue.domain.load import load_domain
@@ -66,6 +67,7 @@ class Rewriting:
     """The spreadsheet of the second round, if anything is in doubt."""
 
 
+@plain_numbers
 @collecting_seldom()
 def paraphrase(
     file: PathLike,

@@ -11,6 +11,7 @@ from time import perf_counter
 from msgspec.structs import replace
 
 from duologue.agents.registry import AgentSpec
+from duologue.arguments import plain_numbers
 from duologue.domain.load import load_domain
 from duologue.domain.schema import Domain
 from duologue.errors import InputError
@@ -48,6 +49,7 @@ class Generation:
     """In a challenge set, by split, the dialogues that hold each pattern."""
 
 
+@plain_numbers
 @collecting_seldom()
 def generate(
     domain: PathLike | Domain,

@@ -7,12 +7,13 @@ from itertools import pairwise
 from pathlib import Path
 from random import Random
 
+from duologue.arguments import plain_numbers
 from duologue.domain.dialogues import Dialogue, meant
 from duologue.domain.jsonl import read_dialogues
 from duologue.domain.load import load_domain
 from duologue.domain.splits import split_file
 from duologue.errors import InputError
-from duologue.files import PathLike
+from duologue.files import PathLike, checked_path
 from duologue.memory import collecting_seldom
 from duologue.nn.sequences.words import tokenise
 
@@ -47,6 +48,7 @@ class Diversity:
     sources: list[Variety]
 
 
+@plain_numbers
 @collecting_seldom()
 def diversity(
     sources: PathLike | Iterable[PathLike], n: int = SAMPLE, *, seed: int = 0
@@ -63,7 +65,7 @@ def diversity(
 
 
 def _sample(source: PathLike, n: int, random: Random) -> list[Dialogue]:
-    files: list[Path | None] = [Path(source)]
+    files: list[Path | None] = [checked_path(source)]
     if Path(source).is_dir() or Path(source).suffix.lower() in (".yaml", ".yml"):
         domain = load_domain(source)
         files = [split_file(domain, split) for split in ("train", "val")]

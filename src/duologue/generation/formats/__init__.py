@@ -15,9 +15,17 @@ from duologue.domain.dialogues import Dialogue, meant
 from duologue.domain.jsonl import line_writer, read_dialogues
 from duologue.domain.load import load_domain
 from duologue.domain.schema import Domain
+from duologue.domain.table_files import WORKBOOKS
 from duologue.engine.catalog import Catalog
 from duologue.errors import InputError, choices
-from duologue.files import PathLike, atomic_folder, check_free_folder, free_outputs, recover
+from duologue.files import (
+    PathLike,
+    atomic_folder,
+    check_free_folder,
+    checked_path,
+    free_outputs,
+    recover,
+)
 from duologue.memory import collecting_seldom
 
 Render = Callable[[Dialogue], bytes]
@@ -72,11 +80,14 @@ class Destination:
     """Making one checks that nothing would be replaced."""
 
     def __init__(self, out: PathLike, format: str, splits: Sequence[str], force: bool) -> None:
-        self.format, self._out = format.lower(), Path(out)
+        self.format, self._out = format.lower(), checked_path(out)
         if self.format not in FORMATS:
             raise InputError(f"there is no format {format!r}; {choices(format, FORMATS)}")
         _, suffix, _, self._parts, self.needs_acts = FORMATS[self.format]
         self._is_folder = self._out.is_dir() or os.fspath(out).endswith(("/", os.sep))
+        if suffix and not self._is_folder and self._out.suffix.lower() in (".csv", *WORKBOOKS):
+            remedy = f"end its name in {suffix}, or make a sheet with `duologue paraphrase`"
+            raise InputError(f"{out} would not be a spreadsheet; {remedy}")
         self._paths = {name: self._path(name, suffix, len(splits)) for name in splits if suffix}
         if suffix:
             free_outputs(*self._paths.values(), force=force)

@@ -17,7 +17,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from duologue.errors import InputError, UnreachableError, explained
-from duologue.files import PathLike
+from duologue.files import PathLike, checked_path
 from duologue.web.listening import EVERYWHERE, LOOPBACK, guarded_app, is_loopback, listen
 from duologue.web.studio.access import STATIC, Access
 from duologue.web.studio.exports import ExportedAnswers, export_answers
@@ -55,7 +55,7 @@ def studio(
     `domain`, `systems` and `learn` stand in for a study file, or change it. `url` is the address
     that raters reach it at. With `export`, it writes the answers to that folder and serves nothing.
     """
-    path = Path(store or (Path(study).with_suffix(".sqlite") if study else "studio.sqlite"))
+    path = checked_path(store or (Path(study).with_suffix(".sqlite") if study else "studio.sqlite"))
     if export:
         if not path.is_file():
             raise InputError(f"{path} does not exist; name the study file, or its --store")

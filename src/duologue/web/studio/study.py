@@ -9,7 +9,7 @@ from duologue.domain.problems import DomainError
 from duologue.domain.spec import Chance, Range, read_record
 from duologue.domain.yaml_files import read_yaml
 from duologue.errors import InputError
-from duologue.files import PathLike
+from duologue.files import PathLike, checked_path
 
 Count = Annotated[int, Range(1, 10_000, "a whole number from 1 to 10,000")]
 Amount = Annotated[int, Range(0, 10_000, "a whole number from 0 to 10,000")]
@@ -69,7 +69,7 @@ class Study(Struct):
 
 
 def read_study(file: PathLike) -> Study:
-    if not Path(file).is_file():
+    if not checked_path(file).is_file():
         raise InputError(f"{file} is not a study file; name a YAML file, or none to just explore")
     document, top = read_yaml(Path(file))
     study = read_record(document, Study, top)
