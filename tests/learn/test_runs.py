@@ -129,6 +129,8 @@ def test_missing_or_mismatched_weights_are_an_error(damage, message, ppo, tmp_pa
     [
         ({"seconds": 1, "turns": 1}, "not both"),
         ({"turns": 1.5}, "turns must be a whole number"),
+        ({"users": "x" * 300}, "too long for a name"),
+        ({"init": "x" * 300}, "too long for a name"),
         ({"seconds": 0}, "above zero"),
         ({"seconds": float("nan")}, "above zero"),
         ({"settings": {"epocs": 1}}, "did you mean 'epochs'"),

@@ -13,7 +13,7 @@ from duologue.agents import remote
 from duologue.agents.python_files import file_version, load_class
 from duologue.domain.acts import Role as Role
 from duologue.errors import InputError, choices
-from duologue.files import PathLike
+from duologue.files import PathLike, checked_path
 from duologue.plugins import plugins
 from duologue.runs.hardware import Hardware as Hardware
 
@@ -110,7 +110,7 @@ def load_agent(role: Role, spec: AgentSpec, domain: "Domain", hardware: Hardware
         return Agent(text, str(entry.version), player)
     if role == "system" and isinstance(spec, str) and arguments and remote.is_bot(text):
         return Agent(*remote.load_bot(text, domain))
-    if Path(text).is_dir():
+    if checked_path(text).is_dir():
         return _load_trained(role, Path(text), domain, hardware)
     if named := re.fullmatch(r"(.+\.py):(\w+)@(.+)", text):
         method = load_class(Path(named[1]), named[2])

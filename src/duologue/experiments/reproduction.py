@@ -32,7 +32,7 @@ from duologue.experiments.materials import find_corpora, lacking, set_unseen_apa
 from duologue.experiments.recipe import UNSEEN, Recipe, Row, read_recipe
 from duologue.experiments.study import Lab, all_recipes, builtin_studies
 from duologue.experiments.trials import run_study
-from duologue.files import PathLike
+from duologue.files import PathLike, checked_path
 from duologue.workers.cores import thread_count
 
 
@@ -58,7 +58,7 @@ def reproduce(
     if name is None:
         return Recipes(all_recipes())
     started, processes, title = perf_counter(), thread_count(threads), Path(name).stem
-    folder = Path(out or Path("runs", title), "quick" if quick else "")
+    folder = checked_path(out or Path("runs", title)) / ("quick" if quick else "")
     given = [domains] if isinstance(domains, str | os.PathLike) else domains
     studies = builtin_studies()
     if str(name).lower() in studies:

@@ -9,7 +9,7 @@ from duologue.domain.dialogues import Dialogue
 from duologue.errors import InputError
 from duologue.evaluate.results import Simulation
 from duologue.evaluate.simulation import crossplay
-from duologue.files import PathLike
+from duologue.files import PathLike, checked_path
 from duologue.learn.results import Training
 from duologue.learn.training import train
 from duologue.runs.folder import Point
@@ -42,7 +42,7 @@ def demo(
     """Write `ppo` and `report.html` under `out`; the next time, `ppo-2` and `report-2.html`."""
     if n < 1:  # cross-play would say so too, but only after the training
         raise InputError(f"-n must be at least 1, not {n}")
-    run, report = _unused_names(Path(out))
+    run, report = _unused_names(checked_path(out))
     training = train(
         "ppo",
         DOMAIN,

@@ -15,7 +15,7 @@ from duologue.evaluate.intervals import Interval, interquartile_mean
 from duologue.experiments.grid import Grid, Variant, read_grid
 from duologue.experiments.jobs import Check, Outcome, Play, SentTrain, Train, needs_of
 from duologue.experiments.ledger import RECEIPTS, Job, Ledger, Progress
-from duologue.files import PathLike, check_free_folder
+from duologue.files import PathLike, check_free_folder, checked_path
 from duologue.workers.cores import thread_count
 from duologue.workers.needs import corpus_files, domain_files, named_files, relative
 from duologue.workers.parcels import Parcel, code_version
@@ -66,7 +66,7 @@ def sweep(
 ) -> Sweep:
     """Run in `threads` processes, or on the cluster at `ray`. No finished task is run again."""
     started, grid = perf_counter(), read_grid(file)
-    folder = Path(out or Path("runs", Path(file).stem))
+    folder = checked_path(out or Path("runs", Path(file).stem))
     if not (folder / RECEIPTS).is_dir():
         check_free_folder(folder, force)
     plan = _Plan(grid, folder, range(seed, seed + grid.seeds), device, rules)

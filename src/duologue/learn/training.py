@@ -16,7 +16,7 @@ from duologue.engine.noise import ERROR_MIX
 from duologue.errors import InputError
 from duologue.evaluate.results import Simulation
 from duologue.evaluate.simulation import crossplay
-from duologue.files import PathLike, check_free_folder, free_outputs
+from duologue.files import PathLike, check_free_folder, checked_path, free_outputs
 from duologue.language.channel import open_channel
 from duologue.learn.learner import Rewarded, Setup
 from duologue.learn.loop import run_steps
@@ -159,7 +159,7 @@ def train(
 
 
 def _find_unfinished(out: Path, plan: Plan, force: bool) -> tuple[Run | None, Progress]:
-    if force or not (out / CONFIG).is_file():
+    if force or not (checked_path(out) / CONFIG).is_file():
         check_free_folder(out, force)
         return None, Progress()
     run = Run(out)

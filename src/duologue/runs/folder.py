@@ -14,7 +14,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from duologue.errors import InputError, check_format
-from duologue.files import PathLike, atomic_folder, recover
+from duologue.files import PathLike, atomic_folder, checked_path, recover
 
 FORMAT = 1
 CONFIG, METRICS, WEIGHTS = "run.json", "metrics.jsonl", "weights.safetensors"
@@ -91,7 +91,7 @@ def installed_versions(*packages: str) -> dict[str, str]:
 class Run:
     def __init__(self, folder: PathLike, config: Config | None = None) -> None:
         """With a `config` it is a new run, which has written nothing yet."""
-        self.folder, self._is_new = Path(folder), config is not None
+        self.folder, self._is_new = checked_path(folder), config is not None
         recover(self.folder)
         self.config = config or _read_config(self.folder)
 
