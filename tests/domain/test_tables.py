@@ -159,8 +159,8 @@ def test_a_number_keeps_what_its_format_shows(tmp_path, code, number, shown):
 
 
 def test_a_name_is_not_taken_for_a_total(read):
-    rows = [["Total", "1", "2"], ["Total Recall", "", "7"], ["Colgate Total", "3", ""]]
-    sheet = read(delimited([["name", "a", "b"], *rows, ["Total", "4", "9"]]))
+    rows = [["Total", *"123"], ["Total Recall", "", "", "7"], ["Colgate Total", "3", "4", ""]]
+    sheet = read(delimited([["name", *"abc"], *rows, ["Total", *"469"]]))
     assert sheet.columns["name"].texts == [row[0] for row in rows]
     assert [warning.line for warning in sheet.warnings] == [5]
 
@@ -283,6 +283,7 @@ def test_limits(read, monkeypatch, module, limit):
         (["01/02/2030", "25/02/2030"], "date", ["2030-02-01", "2030-02-25"]),
         (["01/02/2030", "02/25/2030"], "date", ["2030-01-02", "2030-02-25"]),
         (["$40.00", "($25.00)", " $-   "], "number", ["$40.00", "-$25.00", "$0"]),
+        (["800", "5k", "5000", "1.2 million", "1200k"], "number", ["800", "5k", "1.2 million"]),
         (["x", "", "X"], "yesno", ["yes", "no"]),
         (["○", "\u00d7"], "yesno", ["yes", "no"]),
         (["Ja", "nein", "TRUE"], "yesno", ["yes", "no"]),
@@ -308,7 +309,7 @@ def test_an_ambiguous_column_is_never_guessed(typed, texts, conventions, settled
     assert typed(texts, conventions=conventions).column.values == settled
 
 
-@pytest.mark.parametrize("texts", [["3", "3a", "4"], ["800", "5k"]])
+@pytest.mark.parametrize("texts", [["3", "3a", "4"], ["800", "2m"]])
 def test_a_letter_that_changes_a_number_is_not_a_unit(typed, texts):
     found = typed(texts)
     assert (found.kind, list(found.column.values)) == ("text", texts)

@@ -193,7 +193,7 @@ def _check_units(numbers: Mapping[str, Number]) -> None:
     """Refuse to compare minutes with hours. A unit may be left out, or be in the plural."""
     examples = {number.unit: text for text, number in numbers.items()}
     bare = examples.pop("", None)
-    if bare and (letters := examples.keys() & {"a", "b", "k", "m"}):  # platform 3a, or 5k
+    if bare and (letters := examples.keys() & {"a", "b", "m"}):  # platform 3a, or 2m
         cause = f"has a letter that {bare.strip()!r} lacks"
         raise MisfitError(examples[min(letters)], f"{cause}; write both alike, or set `kind: text`")
     stem = min(examples, key=len, default="")

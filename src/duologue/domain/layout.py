@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from itertools import zip_longest
 from pathlib import Path
+from typing import Literal
 
 from duologue.domain.problems import Problem, fault
 from duologue.domain.table_files import Rows
@@ -85,21 +86,17 @@ def records(path: Path, headers: list[str], rows: Rows, warnings: list[Problem])
             continue
         if not notes and "" not in row and row[0].lower() not in _TOTALS:
             yield line, row
-        elif "" in row and _is_total(row, above):
+        elif (total := _total(row, above)) == "sure":
             totals.append(line)
-        elif _filled(row) <= min(2 if after_gap or notes else 1, width / 3) or (
-            "" not in row and _is_total(row, [])
-        ):
+        elif total or _filled(row) <= min(2 if after_gap or notes else 1, width / 3):
             notes.append((line, row))
         else:
             yield from notes  # the table goes on, so they were entities
             notes.clear()
             yield line, row
         above = row
-    totals += [line for line, row in notes if _is_total(row, [])]
     warnings += [passed_over(path, line, "a total") for line in totals[:_MOST_WARNINGS]]
-    ending = [line for line, _ in notes[:_MOST_WARNINGS] if line not in totals]
-    warnings += [passed_over(path, line, "a note") for line in ending]
+    warnings += [passed_over(path, n, "a note or a total") for n, _ in notes[:_MOST_WARNINGS]]
 
 
 def warn_of_headings(path: Path, width: int, body: list[Row], warnings: list[Problem]) -> None:
@@ -119,15 +116,16 @@ def holds_units(row: list[str], below: list[list[str]]) -> bool:
     )
 
 
-def _is_total(row: list[str], above: list[str]) -> bool:
+def _total(row: list[str], above: list[str]) -> Literal["sure", "if last"] | None:
     """Whether it is numbers after a label such as "Total", or "Chairs total" under some chairs."""
     label, *rest = filter(str.strip, row)
     words = fold(label).replace(":", " ").split()
-    if not rest or _TOTALS.isdisjoint(words[:1] + words[-1:]):
-        return False
+    if not rest or _TOTALS.isdisjoint(words[:1] + words[-1:]) or not all(map(parse_number, rest)):
+        return None
     of_group = words[-1] in _TOTALS and " ".join(words[:-1]) in map(fold, above)
-    is_plain = of_group or " ".join(words) in _TOTALS
-    return (is_plain or _filled(row) <= len(row) / 2) and all(map(parse_number, rest))
+    if of_group or " ".join(words) in _TOTALS:
+        return "sure" if "" in row else "if last"
+    return "if last" if _filled(row) <= len(row) / 2 else None  # "Total Recall" is a film
 
 
 def passed_over(path: Path, line: int, what: str) -> Problem:

@@ -62,8 +62,10 @@ _CURRENCY = (
 _NUMBER = re.compile(
     rf"(?P<sign>[-+]?)(?P<currency>{_CURRENCY})? ?(?P<late_sign>-?)"
     r"(?P<digits>[.,]?\d+(?:[.,' ]\d+)*)(?P<exponent>e[-+]?\d{1,3})?"
+    r"(?: ?(?P<scale>k|thousand|million)\b)?"
     r"(?:[.,]-)? ?(?P<unit>(?![ap]\.?m\.?$)[^\d.,:;+-]\D{0,23}[23]?)?"
 )
+_SCALES = {None: 1, "k": 1e3, "thousand": 1e3, "million": 1e6}
 _BARE = re.compile(r"\d{1,12}(\.\d{1,2}|\.\d{4,})?")
 """Most numbers in a table. With three decimals, the point might group thousands."""
 _NUMERALS = {
@@ -215,6 +217,7 @@ def parse_number(text: str) -> Number | None:
         if fit := numeral.fullmatch(parts["digits"]):
             whole = fit[1].replace(fit[2], "") if fit[2] else fit[1]
             value = float(f"{sign}{whole}.{fit[3] or 0}{parts['exponent'] or ''}")
+            value *= _SCALES[parts["scale"]]
             if abs(value) < MAX_MAGNITUDE:
                 readings[decimal] = round(value, DECIMALS) + 0.0
     unit = (parts["currency"] or "") + (parts["unit"] or "")
