@@ -92,17 +92,17 @@ def blank(kind: type[T]) -> T:
     return np.zeros(1, dtype_of(kind))[0]
 
 
-def from_tuples(kind: type[Record], rows: Iterable[tuple[Any, ...]]) -> Any:
+def from_tuples(kind: type, rows: Iterable[tuple[Any, ...]]) -> Any:
     """An array of records of scalars. NumPy's own conversions take three times as long."""
     return np.frombuffer(bytearray().join(starmap(_layout(kind).pack, rows)), dtype_of(kind))
 
 
-def as_tuples(kind: type[Record], records: Any) -> list[Any]:
+def as_tuples(kind: type, records: Any) -> list[Any]:
     return list(_layout(kind).iter_unpack(records.view(np.uint8)))
 
 
 @cache
-def _layout(kind: type[Record]) -> struct.Struct:
+def _layout(kind: type) -> struct.Struct:
     dtype = dtype_of(kind)
     fields = "".join(dtype[name].char for name in get_annotations(kind))
     return struct.Struct(f"{fields}{dtype.itemsize - struct.calcsize(fields)}x")
