@@ -141,3 +141,14 @@ def test_sgd_has_an_active_intent_where_the_acts_name_no_task(trips):
     write_dialogues("bare.jsonl", [dialogue])
     [(_, back)] = round_trip("bare.jsonl", "sgd")
     assert back.goal.tasks[0].task == dialogue.goal.tasks[0].task
+
+
+def test_dialogues_from_before_a_table_was_sorted_are_warned_of(caplog):
+    table = Path(duologue.init("cafes").table)
+    duologue.generate("cafes", "talk.jsonl", 3)
+    duologue.export("talk.jsonl", "cafes", "before.txt", format="babi")
+    assert "another version" not in caplog.text
+    header, *rows = table.read_text().splitlines()
+    table.write_text("\n".join([header, *reversed(rows)]))
+    duologue.export("talk.jsonl", "cafes", "after.txt", format="babi")
+    assert caplog.text.count("another version of cafes") == 1

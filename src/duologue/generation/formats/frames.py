@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from duologue.domain.acts import DONTCARE, UNKNOWN, Act, Intent
 from duologue.domain.dialogues import Dialogue, Turn, meant
+from duologue.domain.digest import version_checked
 from duologue.domain.schema import Domain, Kind, Service
 from duologue.engine.catalog import Catalog
 from duologue.engine.codec import Codec
@@ -27,7 +28,7 @@ class Search(NamedTuple):
 def labelled(dialogues: Iterable[Dialogue], domain: Domain, place: str) -> Iterator[Dialogue]:
     """Checked to be in words, and of this domain."""
     catalog = Catalog(domain)
-    for dialogue in dialogues:
+    for dialogue in version_checked(dialogues, domain):
         try:
             if not any(turn.user.text or turn.system.text for turn in dialogue.turns):
                 raise InputError("it has no text; make dialogues with `generate`, or with --text")
