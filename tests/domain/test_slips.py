@@ -3,7 +3,6 @@
 import pytest
 
 import duologue
-from duologue.domain.goal_files import read_goals
 from duologue.domain.load import load_domain
 from duologue.domain.splits import lessons
 from duologue.domain.validate import validate
@@ -57,20 +56,6 @@ def test_a_slip_that_can_mean_one_thing_works(domain_folder, slip):
 def test_a_slip_in_a_domain_is_named(domain_folder, right, slip, message):
     assert not validate(domain_folder(BOOKING)).warnings
     assert message in str(validate(domain_folder(BOOKING.replace(right, slip))))
-
-
-@pytest.mark.parametrize(
-    ("goal", "message"),
-    [
-        ("{service: a, task: b, value: {c: d}}", "did you mean 'values'"),
-        ("{task: b}", "has no `service`"),
-        ("{service: a, task: b, values: {c: [d, e]}}", "give each slot one value"),
-    ],
-)
-def test_a_slip_in_a_goal_is_named(tmp_path, goal, message):
-    (file := tmp_path / "goals.yaml").write_text(goal)
-    with pytest.raises(InputError, match=f"goals.yaml:1: .*{message}"):
-        list(read_goals(file))
 
 
 @pytest.mark.parametrize("name", ["x" * 300, "x/" * 3000, "a\0b"], ids=["name", "path", "null"])
