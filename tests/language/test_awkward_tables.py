@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from duologue import Act, init, load_domain, simulate
+from duologue import Act, init, load_domain, read_dialogues, simulate
 from duologue.language.context import Context
 from duologue.language.reading import load_reader
 from duologue.language.writing import load_writer
@@ -102,6 +102,17 @@ def test_a_user_names_its_choice_only_among_several(vans):
     assert all("Zenith Tipper" in text for text in said(vans, asking, offers))
     assert not any("Zenith" in text for text in said(vans, asking, offers[1:]))
     assert not any("Zenith" in text for text in said(vans, [Act("reqalts", "vans")], offers))
+
+
+def test_an_origin_without_a_destination_is_no_journey(tmp_path):
+    rows = [f"Blend {name},{('Peru', 'Kenya')[n % 2]}" for n, name in enumerate("ABCDEFGH")]
+    (tmp_path / "teas.csv").write_text("\n".join(["Name,Origin", *rows]), "utf-8")
+    init(tmp_path / "teas", tmp_path / "teas.csv")
+    result = simulate(tmp_path / "teas", n=30, text=True, threads=1, save=tmp_path / "a.jsonl")
+    turns = [turn for each in read_dialogues(tmp_path / "a.jsonl") for turn in each.turns]
+    said = " ".join(turn.user.text + turn.system.text for turn in turns)
+    assert result.success == 1 and "from Peru" in said
+    assert not any(verb in said for verb in ("leav", "depart", "travel", "start"))
 
 
 def test_the_wording_file_teaches_the_reader_whole_replies(tmp_path):

@@ -28,7 +28,7 @@ def advertised(
 ) -> str:
     """Another entity, brought up for a user who has one and seeks none: "check out X too"."""
     name = next((each for each in bound if each.slot.is_name), None)
-    if not name or situation.subject in ("", name.value) or situation.is_searching:
+    if not name or name.value == situation.subject:
         return ""
     if clause.has("transact", "done") and "aside" not in clause.tags:
         return ""

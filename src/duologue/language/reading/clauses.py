@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Set
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 from msgspec import Struct
@@ -21,6 +22,8 @@ _QUESTION = re.compile(
     r"(?:i|you|we|it|they|there|that|this|the|any|either)|want me|anything else)\b"
 )
 _SLIGHT = PLAIN | {"", *map(chr, range(128))}
+_TAGS = attrgetter("meaning.tags")
+_NO_TAGS: set[str] = set()
 _LONGEST = 120
 """In mentions. Cutting a clause there keeps the work on endless text linear."""
 
@@ -115,9 +118,7 @@ def divide(parts: list[str], keys: list[str], mentions: list[Mention]) -> list[C
     opening = mentions[0] if mentions and mentions[0].start == 0 else None
     titled = opening is not None and opening.end > 1 and bool(opening.meaning.values)
     opens = not titled and asks(0) and (marked or keys[0] != "when")
-    tags: set[str] = set()
-    for mention in mentions:
-        tags |= mention.meaning.tags
+    tags = _NO_TAGS.union(*map(_TAGS, mentions))
     joined = (
         not opens
         and ("comma" in tags or "and" in tags)

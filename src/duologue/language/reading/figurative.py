@@ -76,9 +76,9 @@ def _is_set_phrase(clause: Clause, word: Mention) -> bool:
     return bool(lead) and lead not in _LEADING_TO_A_FACT and after not in _AFTER_A_SUBJECT
 
 
-def is_in_passing(clause: Clause, binding: Binding, bound: Sequence[Binding]) -> bool:
+def is_in_passing(clause: Clause, binding: Binding) -> bool:
     """Whether a farewell's word is said of nothing, as in "happy coffee drinking"."""
-    return len(bound) == 1 and _is_loose(clause, binding) and not clause.says(PRONOUNS)
+    return _is_loose(clause, binding) and not clause.says(PRONOUNS)
 
 
 def is_outweighed(clause: Clause, binding: Binding, reply: Sequence[Clause], service: str) -> bool:

@@ -1,11 +1,11 @@
 """The slots that a number, a time, a date or a code could fill, and how well it fits each."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from duologue.domain.acts import Role
 from duologue.domain.schema import Kind, Match
-from duologue.language.reading.clauses import ENOUGH, NEVER, Clause, Mention
-from duologue.language.reading.english import VERB, any_of
+from duologue.language.reading.clauses import ENOUGH, NEVER, Binding, Clause, Mention
+from duologue.language.reading.english import NOUN, VERB, any_of
 from duologue.language.reading.literals import MONEY, Literal
 from duologue.language.reading.profiles import ServiceProfile, SlotProfile, shape
 
@@ -47,7 +47,22 @@ def literal_readings(
             loose = slot.column and service.needs_name and slot.kind == Kind.TIME
             if loose:
                 score -= 0.8 if speaker == "system" else 1.5 * ("transact" in clause.tags)
+                score -= 0.4 * (speaker == "user" and not slot.is_plausible(size))
             yield slot.name, (slot.spell(size, said), score)
+
+
+def single_units(
+    clause: Clause, service: ServiceProfile, bound: Sequence[Binding]
+) -> list[Binding]:
+    """As in "for a single night", where nothing else gives that number."""
+    return [
+        Binding(mention.start - 1, mention.start, slot, "1")
+        for mention in clause.mentions
+        if clause.before(mention) == "single" and not clause.keys[mention.end - 1].endswith("s")
+        for name, weight in mention.meaning.slots.get(service.name, {}).items()
+        if weight == NOUN and (slot := service.slots[name]).is_detail and slot.numeric
+        if all(each.slot is not slot and each.end != mention.start for each in bound)
+    ]
 
 
 def _is_position(clause: Clause, place: int) -> bool:

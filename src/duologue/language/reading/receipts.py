@@ -11,6 +11,7 @@ from duologue.language.reading.refusals import DENYING, PENDING
 from duologue.language.reading.situation import Situation
 
 _BEFORE_A_CODE = any_of("number no quote quoting cite mention show present use pin")
+_CODE = re.compile(r"\d{3,}|[A-Z]{5,}")
 _NO_WORD = re.compile(r"\d{5}|[B-DF-HJ-NP-TV-XZ]{4}")
 _TROUBLE = any_of("error status problem issue call ring dial phone")
 
@@ -18,18 +19,16 @@ _TROUBLE = any_of("error status problem issue call ring dial phone")
 def bare_code(clause: Clause, situation: Situation, bound: Sequence[Binding]) -> Binding | None:
     """A reference of only digits or only capitals, as in "your number is 48213"."""
     slot = situation.service.receipt
-    if not slot or any(each.slot is slot for each in bound):
+    if not slot or not ((asked := slot.name in situation.asked) or situation.is_due):
         return None
-    asked = slot.name in situation.asked
-    if not (asked or situation.is_due) or clause.has(*DENYING, "fault") or clause.says(_TROUBLE):
+    if any(x.slot is slot for x in bound) or clause.has(*DENYING, "fault") or clause.says(_TROUBLE):
         return None
-    for place in range(clause.start, clause.end):
-        said = clause.parts[2 * place + 1]
-        capitals = said.isupper() and len(said) > 4 and said.lower() not in COMMON
-        if not (capitals or (said.isdigit() and len(said) > 2)):
-            continue
+    tokens = clause.parts[2 * clause.start + 1 : 2 * clause.end : 2]
+    for said in filter(_CODE.fullmatch, dict.fromkeys(tokens)):
+        place = clause.start + tokens.index(said)
         mention = next((x for x in clause.mentions if x.start <= place < x.end), None)
-        if mention and (capitals or mention.end - mention.start > 1):
+        is_known = mention and (said.isalpha() or mention.end - mention.start > 1)
+        if is_known or said.lower() in COMMON:
             continue
         mark = clause.text(place - 1, place) if place else ""
         lead = clause.key(place - 1 - (mark in ("is", ":", ".")))

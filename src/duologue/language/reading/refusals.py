@@ -69,8 +69,8 @@ def refusal(
     if situation.is_settled and not (details or acting):  # nothing was asked that it could refuse
         return []
     wanted = any(task in service.transactions for task in situation.wanted[-1:])
-    spoken = bare_slots(clause, situation, bound)
-    unmatched = "lack" in tags and situation.is_searching and not any(x.is_detail for x in spoken)
+    unmatched = "lack" in tags and situation.is_searching
+    unmatched = unmatched and not any(x.is_detail for x in bare_slots(clause, situation, bound))
     about_search = not (details or acting) and (
         unmatched or any(not each.slot.is_name for each in grounds)
     )

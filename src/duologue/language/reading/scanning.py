@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from itertools import accumulate
+from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,6 +17,7 @@ from duologue.language.reading.vocabulary import Meaning, Vocabulary
 from duologue.memory import Memo
 
 _LITERAL = Meaning()
+_KEY = attrgetter("key")
 _HYPHENATED = re.compile(r"[A-Z]-\w")
 _MARKS = {mark: Meaning({"comma"}) for mark in (*",()|-\u2013\u2014\u00b7", "--")}
 _MARKS |= {":": Meaning({"colon"}), "=": Meaning({"colon"}), ";": Meaning({"comma", "semicolon"})}
@@ -58,7 +60,7 @@ class Scanner:
     def scan(self, sentence: str) -> list[Clause]:
         parts = TOKEN.split(sentence)
         words = list(map(self._word, parts[1::2]))
-        keys = [word.key for word in words]
+        keys = list(map(_KEY, words))
         coded = "@" in sentence or ("-" in sentence and _HYPHENATED.search(sentence))
         mentions: list[Mention] = []
         starts: list[int] = []

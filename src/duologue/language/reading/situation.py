@@ -26,6 +26,7 @@ class Situation:
         self.prompt = [act for act in last if act.service == name]
         """What the other side has just said of the service."""
         self.asked = [act.slot for act in self.prompt if act.intent in _ASKING and act.slot]
+        self._transacting: bool | None = None
 
     def act(self, intent: Intent, slot: str = "", value: str = "", task: str = "") -> Act:
         return Act(intent, self.service.name, slot, value, task)
@@ -54,12 +55,18 @@ class Situation:
     @property
     def is_transacting(self) -> bool:
         """Whether the user's latest concern is a transaction."""
-        service = self.service
-        if not service.searches or any(
-            act.task in service.transactions and act.intent != Intent.NEGATE for act in self.prompt
-        ):
-            return True
-        if informed := [act.slot for act in self.prompted(Intent.INFORM) if act.slot]:
+        if self._transacting is None:
+            self._transacting = not self.service.searches or self._turns_to_transaction()
+        return self._transacting
+
+    def _turns_to_transaction(self) -> bool:
+        service, informed = self.service, []
+        for act in self.prompt:
+            if act.task in service.transactions and act.intent != Intent.NEGATE:
+                return True
+            if act.slot and act.intent == Intent.INFORM:
+                informed.append(act.slot)
+        if informed:
             return any(service.slots[slot].is_detail for slot in informed)
         return not self.is_searching and any(x in service.transactions for x in self.wanted[-1:])
 
@@ -74,9 +81,10 @@ class Situation:
     @property
     def is_due(self) -> bool:
         """Whether the user has just given all that a transaction needs."""
-        if self.made or not (self.prompt and self.wanted and self.is_transacting):
+        if self.made or not self.wanted or self.wanted[-1] not in self.service.transactions:
             return False
-        return self.wanted[-1] in self.service.transactions and not self.missing_details
+        required = self.service.spec.tasks[self.wanted[-1]].required
+        return bool(self.prompt) and self.is_transacting and self.wishes.keys() >= {*required}
 
     @property
     def is_settled(self) -> bool:
@@ -99,9 +107,9 @@ class Situation:
     def is_searching(self) -> bool:
         """Whether the user has just asked for an entity, or changed what it wants of one."""
         slots, searches = self.service.slots, self.service.searches
-        return any(
-            act.task in searches
-            or act.intent == Intent.REQALTS
-            or bool(act.value and act.slot and slots[act.slot].column)
-            for act in self.prompt
-        )
+        for act in self.prompt:
+            if act.task in searches or act.intent == Intent.REQALTS:
+                return True
+            if act.value and act.slot and slots[act.slot].column:
+                return True
+        return False

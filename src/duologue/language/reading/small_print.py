@@ -15,9 +15,17 @@ _DISTANCES = any_of("away walk walking drive stroll distance")
 _HOLDING = any_of("hold holding held expire expires valid cancel email inbox text reply")
 _DEADLINES = any_of("by before until till between")
 _TERMS = any_of("cancel cancellation cancellations refund reminder remind open deadline")
+_SIGNS = _EXTRAS | _OFFSETS | _DISTANCES | _HOLDING | _DEADLINES | _TERMS
+_SIGNS |= any_of("fee charge off extra next up most max maximum")
 
 
-def is_small_print(clause: Clause, figure: Binding) -> bool:
+def without_small_print(clause: Clause, bound: list[Binding]) -> list[Binding]:
+    if not bound or _SIGNS.isdisjoint(clause.keys):
+        return bound
+    return [each for each in bound if not _is_small_print(clause, each)]
+
+
+def _is_small_print(clause: Clause, figure: Binding) -> bool:
     slot = figure.slot
     if slot.is_detail:
         return not clause.question and _is_a_term(clause, figure)

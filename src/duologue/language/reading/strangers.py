@@ -14,6 +14,7 @@ from duologue.language.reading.text import squash, unaccented
 
 _LONGEST = 10
 _HOUSE_NUMBER = re.compile(r"\d{1,5}[a-z]?")
+_NO_START = PLAIN - {"the"} | {""}
 _JOINERS = ("s", "of", "the")
 _AFTER_A_NAME = any_of(
     "is s has serves offers fits matches meets seems looks sounds would might should"
@@ -80,8 +81,7 @@ def _unknown_runs(clause: Clause, background: frozenset[str]) -> Iterator[tuple[
             owners[place] = mention.start
     end = clause.start
     for place in range(clause.start, clause.end):
-        key = keys[place]
-        if place < end or not key or (key in PLAIN and key != "the"):
+        if (key := keys[place]) in _NO_START or place < end:
             continue
         titled = _is_titled(clause, place) and (key != "the" or _is_titled(clause, place + 1))
         if not titled and (key in COMMON or place in owners or len(key) < 3):

@@ -5,24 +5,21 @@ from collections.abc import Sequence
 from duologue.domain.acts import Act, Intent
 from duologue.domain.schema import Kind
 from duologue.language.reading import asides, figurative, guesses, moods, receipts
-from duologue.language.reading.binding import bare_slots, bind
+from duologue.language.reading.binding import bare_slots
 from duologue.language.reading.candidates import generic_kinds
-from duologue.language.reading.clauses import Binding, Clause, in_order
+from duologue.language.reading.clauses import Binding, Clause
 from duologue.language.reading.condensing import ending_with
 from duologue.language.reading.english import NOUN, VERB
 from duologue.language.reading.open_values import (
     as_in_table,
-    labelled,
     price_of_one,
     true_reading,
     with_compounds,
 )
-from duologue.language.reading.refusals import DENYING, gaps, out_of_stock, refusal
+from duologue.language.reading.refusals import DENYING, gaps, refusal
 from duologue.language.reading.situation import Situation
-from duologue.language.reading.small_print import is_small_print
-from duologue.language.reading.strangers import is_own_name, with_strangers
+from duologue.language.reading.statements import values_given
 
-_COURTESIES = ("thank", "welcome", "bye")
 _OUTCOMES = (Intent.DONE, Intent.FAILED)
 _REFUSALS = (Intent.NOOFFER, Intent.FAILED)
 
@@ -39,26 +36,29 @@ class SystemTurn:
         self._answer = ""
         """The yes or no with which it opens."""
         self._recommended = self._advertised = ""
+        self._may_advertise = bool(situation.subject) and not situation.is_searching
         for clause in clauses:
             self._read(clause)
 
     def _read(self, clause: Clause) -> None:
-        situation, tags, bound = self.situation, clause.tags, self._bind(clause)
-        if bound and situation.subject and not self._refused and self._passes_over(clause, bound):
+        situation, tags = self.situation, clause.tags
+        bound = values_given(clause, situation, self._clauses, self._named)
+        if bound and self._may_advertise and not self._refused and self._passes_over(clause, bound):
             return
         if not self._answer and clause.mentions and clause.mentions[0].start <= 2:
             opening = clause.mentions[0].meaning.tags
             self._answer = "no" if "no" in opening else "yes" if "yes" in opening else ""
         if not clause.question and not DENYING.isdisjoint(tags) and self._deny(clause, bound):
             return
-        count, bound = moods.count(clause, situation, [each for each in bound if not each.denied])
+        bound = [each for each in bound if not each.denied] if bound else bound
+        count, bound = moods.count(clause, situation, bound)
         if count:
             self._say(*(Intent.NOOFFER,) if count == "0" else (Intent.COUNT, "", count))
         if moods.reports(clause, situation, bound):
             self._say_task(Intent.DONE, clause, bound)
             self._state(clause, bound)
             return
-        named = any(each.slot.is_name or each.slot.identifies for each in bound)
+        named = _first_name(bound) is not None
         asks = moods.asks(clause, bound, named)
         nameless = not self.service.needs_name and not self._refused
         presents = named or (nameless and moods.presents_row(clause, situation, bound, asks))
@@ -105,36 +105,6 @@ class SystemTurn:
         elif names and "offering" in clause.tags:
             self._recommended = self.situation.subject
 
-    def _bind(self, clause: Clause) -> list[Binding]:
-        bound, courteous = bind(clause, self.situation), not clause.tags.isdisjoint(_COURTESIES)
-        for courtesy in clause.tagged(*_COURTESIES) if courteous else ():
-            # "Enjoy your coffee" and "thanks for using Harbour Guide" state nothing.
-            breaks = (x.start for x in clause.tagged("comma", "colon") if x.start >= courtesy.end)
-            idle = range(courtesy.start, next(breaks, clause.end))
-            bound = [x for x in bound if x.start not in idle or x.slot.shapes or x.slot.is_name]
-        if self.service.spec.table and not (courteous and "comma" not in clause.tags):
-            bound = with_strangers(clause, self.situation, bound, self._clauses)
-        if "example" in clause.tags:  # "what time, e.g. 10am?"
-            example = next(clause.tagged("example")).start
-            bound = [
-                x for x in bound if x.start < example or not (x.slot.ordered and x.slot.is_input)
-            ]
-        bound = [x for x in bound if x.slot.is_wordy or not is_small_print(clause, x)]
-        stated = list(labelled(clause, self.situation, bound))
-        if code := receipts.bare_code(clause, self.situation, bound + stated):
-            stated.append(code)
-        if "full" in clause.tags:
-            stated += out_of_stock(clause, self.situation, bound, self._named)
-        bound = in_order(bound + stated) if stated else bound
-        if bound and not self.situation.prompt and guesses.is_ending(self.situation.context):
-            bound = [x for x in bound if not figurative.is_in_passing(clause, x, bound)]
-        elif len(bound) == 1 and bound[0].slot.is_wordy and len(self._clauses) > 1:
-            outweighed = figurative.is_outweighed(
-                clause, bound[0], self._clauses, self.service.name
-            )
-            bound = [] if outweighed else bound
-        return [x for x in bound if not (x.slot.is_name and is_own_name(clause, x))]
-
     def _say(self, intent: Intent, slot: str = "", value: str = "") -> None:
         self._acts.append(Act(intent, self.service.name, slot, value))
 
@@ -178,17 +148,18 @@ class SystemTurn:
     def _state(self, clause: Clause, bound: Sequence[Binding], tentative: bool = False) -> None:
         """Details that are `tentative` are only suggested."""
         situation = self.situation
-        first = next((each for each in bound if each.slot.is_name or each.slot.identifies), None)
+        first = _first_name(bound)
         if first and self._named:  # what precedes a later name is about it, not the one before
             bound = [first, *(binding for binding in bound if binding is not first)]
         elif first and first.slot.is_name:
             situation.subject = first.value
+        repeats = len(bound) > 1 and len({each.slot for each in bound}) < len(bound)
         for binding in bound:
             slot, value = binding.slot, binding.value
             if slot.is_name or slot.identifies:
                 self._named = situation.offered = True
                 self._say(Intent.OFFER, *((slot.name, value) if slot.is_name else ()))
-            listed = len(bound) > 1 and _is_listed(binding, bound)
+            listed = repeats and _is_listed(binding, bound)
             if slot.is_name:
                 situation.subject = value
             elif slot.is_detail and tentative:
@@ -302,6 +273,13 @@ def _with_choices(acts: list[Act], situation: Situation) -> list[Act]:
         else x
         for x in acts
     ]
+
+
+def _first_name(bound: Sequence[Binding]) -> Binding | None:
+    for each in bound:
+        if each.slot.is_name or each.slot.identifies:
+            return each
+    return None
 
 
 def _is_listed(binding: Binding, bound: Sequence[Binding]) -> bool:

@@ -22,9 +22,11 @@ def evidence(clauses: Sequence[Clause], services: Mapping[str, ServiceProfile]) 
     scores: dict[str, float] = {}
     for clause in clauses:
         named = False
+        if "done" in clause.tags:
+            scores[REPORTS] = 0.0
         for mention in clause.mentions:
             meaning = mention.meaning
-            if "done" in meaning.tags or meaning.is_output:
+            if meaning.is_output:
                 scores[REPORTS] = 0.0
             if not (meaning.services or meaning.values):
                 for service, gain in meaning.pointers.items() if meaning.pointers else ():

@@ -8,6 +8,7 @@ from duologue.language.reading import stances
 from duologue.language.reading.binding import bare_slots, bind
 from duologue.language.reading.clauses import Binding, Clause
 from duologue.language.reading.english import NOUN, VERB
+from duologue.language.reading.figures import single_units
 from duologue.language.reading.open_values import unknown_kind, whole_answer, with_compounds
 from duologue.language.reading.situation import Situation
 
@@ -61,6 +62,8 @@ class UserTurn:
         stranger = unknown_kind(clause, situation, bound)
         if stranger := stranger or (None if bound else whole_answer(clause, situation)):
             bound = [*bound, stranger]
+        if "single" in clause.keys:
+            bound = bound + single_units(clause, self.service, bound)
         if "alone" in clause.tags:
             party = (slot for slot in self.service.slots.values() if "people" in slot.concepts)
             bound = bound + [Binding(0, 0, slot, "1") for slot in party if slot.is_input][:1]

@@ -28,6 +28,8 @@ def slot_words(service: Service, share: Share) -> dict[str, SlotWords]:
     for each in found.values():
         if each.sense == "destination" and "origin" not in senses and service.table:
             each.sense = "city"
+        elif each.sense == "origin" and "destination" not in senses and service.table:
+            each.sense = "provenance"
     labels = {name: _labels(each) for name, each in found.items()}
     _settle_rivals(list(found.values()))
     shared = Counter(label for each in labels.values() for label in set(each))
