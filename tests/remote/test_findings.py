@@ -143,6 +143,33 @@ def test_an_answer_that_the_reader_missed_is_not_called_the_bots_fault():
     assert duologue.judge("a.jsonl", "cafes").bot.findings[0].name == "unread_answer"
 
 
+@pytest.mark.parametrize(
+    ("confirmation", "afterwards", "name"),
+    [
+        ("Your slot is {day} at {time}.", "Shall I book it?", "unread_outcome"),
+        ("Booked for {day} at {time}.", "Just give your name at the door.", "missing_output"),
+        ("Booked for {day} at {time}.", "Anything else?", "missing_output"),
+    ],
+)
+def test_a_booking_that_leaves_the_user_asking_is_no_mere_loop(confirmation, afterwards, name):
+    details = {"people": "2", "day": "monday", "time": "10:00"}
+    again = "Book it, please." if name == "unread_outcome" else "What is the reference?"
+    said = [
+        ("I want The Brass Bean.", "The Brass Bean it is."),
+        ("Book it for 2 people on Monday at 10:00.", confirmation.format(**details)),
+        *[(again, afterwards)] * 4,
+    ]
+    turns = [Turn(Utterance(text=asked), Utterance(text=reply)) for asked, reply in said]
+    find = duologue.GoalTask("cafe", "find", {"name": "The Brass Bean"})
+    goal = duologue.Goal(
+        (find, duologue.GoalTask("cafe", "book", details, requests=("reference",)))
+    )
+    write_dialogues(
+        "a.jsonl", [Dialogue(format=1, id="0", goal=goal, turns=turns, ending="lost_patience")]
+    )
+    assert [each.name for each in duologue.judge("a.jsonl", "cafes").bot.findings] == [name]
+
+
 def test_a_wish_that_the_bot_never_takes_up_is_no_mere_loop():
     offer, wish = (
         Act("offer", "cafe", "name", "The Brass Bean"),

@@ -18,6 +18,7 @@ from duologue.errors import InputError
 from duologue.evaluate.story import Story, Wish
 
 _QUESTIONS = {Intent.REQUEST, Intent.SELECT, Intent.CONFIRM}
+_OUTCOMES = {Intent.DONE, Intent.FAILED}
 _FALLBACKS = {Intent.REPEAT, Intent.REQMORE, Intent.GREET}
 
 
@@ -239,6 +240,43 @@ def _unread_answer(story: Story, verdict: Verdict) -> Diagnosis | None:
     return None
 
 
+def _unread_outcome(story: Story, verdict: Verdict) -> Diagnosis | None:
+    """The fault may be the reader's: full details were read back, or booked, with no yes or no."""
+    for turn, reply in enumerate(story.replies):
+        # Asked again, it may have gone on to book twice.
+        ahead = [reply] if verdict.cause == Cause.UNWANTED_TRANSACTION else story.replies[turn:]
+        if any(act.intent in _OUTCOMES for each in ahead for act in each):
+            continue
+        if any(act.intent in _QUESTIONS or act.intent == Intent.PROPOSE for act in reply):
+            continue
+        told = {(act.service, act.slot) for act in reply if act.intent == Intent.INFORM}
+        told |= {(call.service, x) for call in story.turns[turn].calls for x in call.values}
+        for service in {act.service for act in story.asks[turn] if act.service}:
+            given = story.wishes(service, turn).keys()
+            for task in story.domain.services[service].tasks.values():
+                is_due = task.transaction and given >= {*task.required}
+                if is_due and any((service, slot) in told for slot in task.required):
+                    evidence = f"No yes or no was found in {story.quote(turn, 'system')}"
+                    unread = Diagnosis("unread_outcome", turn, service, "", evidence)
+                    return _wrong_offer(story, verdict) or unread
+    return None
+
+
+def _missing_output(story: Story, verdict: Verdict) -> Diagnosis | None:
+    """A transaction was made, and the domain has users want something back that never came."""
+    told = {(act.service, act.slot) for reply in story.replies for act in reply if act.value}
+    for (service, task), (made, _) in story.calls.items():
+        spec = story.domain.services[service].tasks.get(task)
+        lacking = [slot for slot in spec.answers if (service, slot) not in told] if spec else []
+        for turn in range(made + 1, len(story.turns)):
+            asked = (x.slot for x in story.asks[turn] if x.intent == Intent.REQUEST)
+            slot = next((each for each in asked if each in lacking), "")
+            if slot and (verdict.turn or 0) >= turn:
+                evidence = f"Asked for the {_named(slot)}, it said {story.quote(turn, 'system')}"
+                return Diagnosis("missing_output", turn, service, slot, evidence)
+    return None
+
+
 def _missed_request(story: Story, verdict: Verdict) -> Diagnosis | None:
     """The judge has named the slot. Its value may have been given, but for another row."""
     service, slot, turn = verdict.service, verdict.slot, verdict.turn or 0
@@ -270,21 +308,23 @@ def _quoted(story: Story, verdict: Verdict) -> Diagnosis:
 
 
 _WHY_IT_LEFT: tuple[Test, ...] = (
-    *(_silence, _not_understood, _plain_loop, _wrong_booking, _stale_refusal, _wrong_offer),
-    *(_overlong, _unread_answer, _unanswered, partial(_wrong_offer, standing=True), _loop),
+    *(_silence, _unread_outcome, _missing_output, _not_understood, _plain_loop, _wrong_booking),
+    *(_stale_refusal, _wrong_offer, _overlong, _unread_answer, _unanswered),
+    *(partial(_wrong_offer, standing=True), _loop),
 )
 _TESTS: dict[str, tuple[Test, ...]] = {
     Cause.LOST_PATIENCE: _WHY_IT_LEFT,
     Cause.TURN_LIMIT: _WHY_IT_LEFT,
-    Cause.UNANSWERED_REQUEST: (_unread_answer, _missed_request, _last_word),
+    Cause.UNANSWERED_REQUEST: (_unread_answer, _missing_output, _missed_request, _last_word),
     Cause.NO_OFFER: (_last_word,),
-    Cause.MISSING_TRANSACTION: (_last_word,),
+    Cause.MISSING_TRANSACTION: (_unread_outcome, _last_word),
+    Cause.UNWANTED_TRANSACTION: (_unread_outcome,),
     Cause.WRONG_ENTITY: (_wrong_offer,),
     Cause.WRONG_TRANSACTION: (_wrong_booking,),
     Cause.FALSE_STATEMENT: (_wrong_booking, _wrong_offer, _false_fact, _quoted),
     Cause.FALSE_REFUSAL: (_stale_refusal, _wrong_offer, _overlooked_row, _quoted),
     Cause.FALSE_CONFIRMATION: (_quoted,),
     Cause.INVENTED_ENTITY: (_quoted,),
-    Cause.UNREADABLE_REPLY: (_quoted,),
+    Cause.UNREADABLE_REPLY: (_missing_output, _quoted),
 }
 """For each of the judge's causes, what may lie behind it. The first that fits is taken."""

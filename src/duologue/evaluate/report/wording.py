@@ -50,6 +50,10 @@ _MEANINGS = {cause.value: cause.meaning for cause in Cause} | {
     "silence": "The bot sent nothing back, until the user left.",
     "not_understood": "The bot asked to hear something again, until the user left.",
     "unread_answer": "The reply holds the true value, which was not read: the bot may be right.",
+    "unread_outcome": "The answer to a full request was read as neither yes nor no: the bot may "
+    "be right. A word such as “booked” or “unavailable” settles it.",
+    "missing_output": "Users wanted a reference or the like, and none was found. If the bot gives "
+    "none, take it out of the task's answers in domain.yaml.",
     "overlong_reply": "The bot said more at once than a user takes in.",
 }
 
