@@ -75,6 +75,7 @@ BOOK = f"{TYPED}, {{service: cafe, task: book"
         ("{service: cafe, task: find, values: {aera: north}}", "did you mean 'area'"),
         ("{service: cafe, task: find, values: {area: [north, south]}}", "give each slot one value"),
         ("{service: cafe, task: find, values: {area: moon}}", "no row satisfies"),
+        ("{service: cafe, task: find, values: {area: nrth}}", "did you mean 'north'"),
         ("{service: cafe, task: find, values: {area: '?'}}", "'area' is empty or unknown"),
         ("{service: cafe, task: find, values: {area: }}", "'area' is empty or unknown"),
         ("{service: cafe, task: find, values: {people: 2}}", "cannot take 'people'"),

@@ -152,3 +152,5 @@ def test_dialogues_from_before_a_table_was_sorted_are_warned_of(caplog):
     table.write_text("\n".join([header, *reversed(rows)]))
     duologue.export("talk.jsonl", "cafes", "after.txt", format="babi")
     assert caplog.text.count("another version of cafes") == 1
+    duologue.judge("talk.jsonl", "cafes")
+    assert caplog.text.count("another version of cafes") == 2

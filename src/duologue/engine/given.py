@@ -13,7 +13,9 @@ from duologue.engine.codec import Codec
 from duologue.engine.decoding import decode_goal
 from duologue.engine.encoding import EventFields, encode_goal, event_array
 from duologue.engine.loop import GivenGoals
-from duologue.errors import InputError
+from duologue.errors import InputError, choices
+
+_MOST_COMPARED = 1000
 
 
 def prepare_goals(codec: Codec, listed: Iterable[ListedGoal]) -> GivenGoals:
@@ -60,10 +62,19 @@ def _check_solvable(catalog: Catalog, goal: Goal) -> None:
             raise InputError(f"the goal needs a `scope`: a value of {service.scope_slot!r}")
         scope = {service.scope_slot: goal.scope} if service.scope_slot else {}
         if not catalog.search(task.service, task.values | scope, limit=1):
+            _check_each_value(catalog, task, scope)
             raise InputError(
                 f"no row satisfies {task}; change its `values`, or move the one that should be "
                 "refused to `first`"
             )
+
+
+def _check_each_value(catalog: Catalog, task: GoalTask, scope: dict[str, str]) -> None:
+    table = catalog.domain.services[task.service].table
+    for slot, text in task.values.items():
+        if table and not catalog.search(task.service, {slot: text} | scope, limit=1):
+            known = choices(text, table.columns[slot].values[:_MOST_COMPARED])
+            raise InputError(f"no row satisfies {task}, or even {slot}={text}; {known}")
 
 
 def _check_details(catalog: Catalog, goal: Goal, task: GoalTask) -> None:

@@ -7,6 +7,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from duologue.domain.dialogues import Dialogue
+from duologue.domain.digest import version_checked
 from duologue.domain.jsonl import dialogue_writer, read_dialogues
 from duologue.domain.load import load_domain
 from duologue.domain.schema import Domain
@@ -46,7 +47,7 @@ def judge(
         from duologue.language.reading import load_reader
 
         chosen = load_reader(str(reader), loaded, Hardware(device))
-    dialogues = read_dialogues(file)
+    dialogues = version_checked(read_dialogues(file), loaded)
     if chosen or not scorer:  # a published protocol takes a corpus's labels as they are
         dialogues = understood(loaded, dialogues, chosen)
     graded = rescored(dialogues, scorer) if scorer else regrade(loaded, dialogues)
