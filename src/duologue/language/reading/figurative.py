@@ -4,12 +4,13 @@ Only grammar counts here, never the table, so that a wrong value stays wrong.
 """
 
 from collections.abc import Sequence
+from itertools import dropwhile
 
 from duologue.domain.schema import Kind
 from duologue.language.reading.clauses import Binding, Clause, Mention
 from duologue.language.reading.english import PLAIN, any_of
 
-PRONOUNS = any_of("it its they their them this that")
+_ITS = any_of("it its they their them")
 _BEFORE_A_VERB = any_of("i we lets will would can could shall")
 _BEFORE_AN_INFINITIVE = any_of("free want ready time like going how sure forget wait need")
 _PARTICLES = any_of("back down along round around by up out off on in over")
@@ -78,16 +79,23 @@ def _is_set_phrase(clause: Clause, word: Mention) -> bool:
 
 def is_in_passing(clause: Clause, binding: Binding) -> bool:
     """Whether a farewell's word is said of nothing, as in "happy coffee drinking"."""
-    return _is_loose(clause, binding) and not clause.says(PRONOUNS)
+    return _is_unlabelled(clause, binding) and not (clause.says(_ITS) or _names(clause))
 
 
 def is_outweighed(clause: Clause, binding: Binding, reply: Sequence[Clause], service: str) -> bool:
-    """Whether it is said loosely, in a reply that gives an entity another value by name."""
-    if clause.question or not _is_loose(clause, binding) or _names(clause):
+    """Whether it is said loosely, in a reply that gives a named entity another value."""
+    if clause.question or clause.is_familiar or _names(clause):
+        return False
+    if not _is_unlabelled(clause, binding):
         return False
     if not _LINKING.isdisjoint(clause.keys[max(binding.start - 4, 0) : binding.start]):
         return False
-    beside_names = (x.meaning.sure.get(service) for c in reply if _names(c) for x in c.mentions)
+    if not (firm := [each for each in reply if _names(each)]):
+        return False
+    rest = list(dropwhile(lambda each: each is not firm[0], reply))
+    if not any(each is clause for each in rest):  # it only leads up to the name
+        firm = rest
+    beside_names = (x.meaning.sure.get(service) for each in firm for x in each.mentions)
     stated = {value for slot, value in filter(None, beside_names) if slot is binding.slot}
     return len(stated) == 1 and binding.value not in stated
 
@@ -96,8 +104,7 @@ def _names(clause: Clause) -> bool:
     return any(each.meaning.is_name for each in clause.mentions)
 
 
-def _is_loose(clause: Clause, binding: Binding) -> bool:
-    """Whether it stands among unknown words, with none for its slot or its service."""
-    if binding.slot.kind != Kind.CATEGORY or clause.is_familiar:
+def _is_unlabelled(clause: Clause, binding: Binding) -> bool:
+    if binding.slot.kind != Kind.CATEGORY:
         return False
     return not any(each.meaning.slots or each.meaning.services for each in clause.mentions)

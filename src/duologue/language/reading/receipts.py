@@ -35,7 +35,9 @@ def bare_code(clause: Clause, situation: Situation, bound: Sequence[Binding]) ->
         labelled = mark == ":" or any(each.meaning.is_output for each in clause.mentions)
         announced = mark == "#" or lead in _BEFORE_A_CODE or (labelled and _NO_WORD.search(said))
         alone = asked and clause.is_plain(clause.start, place) and not clause.key(place + 1)
-        if (announced or alone) and not any(each.start == place for each in bound):
+        long = said.isdigit() and 4 < len(said) < 9 and not (clause.question or clause.has("total"))
+        taken = any(x.start == place and not (long and "people" in x.slot.concepts) for x in bound)
+        if (announced or alone or long) and not taken:
             return Binding(place, place + 1, slot, said)
     return None
 

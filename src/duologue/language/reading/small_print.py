@@ -10,13 +10,15 @@ _EXTRAS = any_of(
 )
 _KINDS_OF_FEE = any_of("booking service handling admin late")
 _WITH_EXTRAS = any_of(". including inc incl excluding plus with without before after and")
+_ADDING = any_of("plus extra additional further")
+_ITSELF = any_of("it this one")
 _OFFSETS = any_of("early earlier late before beforehand prior ahead advance notice ago")
 _DISTANCES = any_of("away walk walking drive stroll distance")
 _HOLDING = any_of("hold holding held expire expires valid cancel email inbox text reply")
 _DEADLINES = any_of("by before until till between")
 _TERMS = any_of("cancel cancellation cancellations refund reminder remind open deadline")
-_SIGNS = _EXTRAS | _OFFSETS | _DISTANCES | _HOLDING | _DEADLINES | _TERMS
-_SIGNS |= any_of("fee charge off extra next up most max maximum")
+_SIGNS = _EXTRAS | _OFFSETS | _DISTANCES | _HOLDING | _DEADLINES | _TERMS | _ADDING
+_SIGNS |= any_of("fee charge off add next up most max maximum")
 
 
 def without_small_print(clause: Clause, bound: list[Binding]) -> list[Binding]:
@@ -29,6 +31,8 @@ def _is_small_print(clause: Clause, figure: Binding) -> bool:
     slot = figure.slot
     if slot.is_detail:
         return not clause.question and _is_a_term(clause, figure)
+    if (slot.is_span or slot.money) and slot.numeric and _is_added(clause, figure):
+        return True
     if slot.money and slot.numeric:
         return _is_another_sum(clause, figure)
     return slot.is_span and _is_another_span(clause, figure)
@@ -42,6 +46,13 @@ def _lead(clause: Clause, figure: Binding, most: int) -> list[str]:
             break
         start -= 1
     return clause.keys[start : figure.start]
+
+
+def _is_added(clause: Clause, figure: Binding) -> bool:
+    """As in "plus 10 minutes to change" and "Add a case for £8"."""
+    if clause.key(clause.start) == "add":
+        return not clause.says(_ITSELF) and not any(x.meaning.is_name for x in clause.mentions)
+    return clause.before(figure) in _ADDING and figure.start > clause.start + 1
 
 
 def _is_another_sum(clause: Clause, figure: Binding) -> bool:

@@ -32,6 +32,7 @@ def values_given(
     bound = without_small_print(clause, bound)
     stated = list(labelled(clause, situation, bound))
     if code := receipts.bare_code(clause, situation, bound + stated):
+        bound = [each for each in bound if each.start != code.start]
         stated.append(code)
     if "full" in clause.tags:
         stated += out_of_stock(clause, situation, bound, named)
@@ -42,12 +43,9 @@ def values_given(
 def _meant(
     clause: Clause, situation: Situation, bound: list[Binding], reply: Sequence[Clause]
 ) -> list[Binding]:
-    if len(bound) == 1 and not bound[0].slot.is_name:
-        parting = not situation.prompt and guesses.is_ending(situation.context)
-        if parting and figurative.is_in_passing(clause, bound[0]):
-            return []
-        rivalled = len(reply) > 1 and bound[0].slot.is_wordy
-        if rivalled and figurative.is_outweighed(clause, bound[0], reply, situation.service.name):
-            return []
-        return bound
+    if not situation.prompt and guesses.is_ending(situation.context):
+        bound = [each for each in bound if not figurative.is_in_passing(clause, each)]
+    elif len(bound) == 1 and len(reply) > 1 and bound[0].slot.is_wordy:
+        outweighed = figurative.is_outweighed(clause, bound[0], reply, situation.service.name)
+        return [] if outweighed else bound
     return [x for x in bound if not (x.slot.is_name and is_own_name(clause, x))]

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from duologue.domain.acts import Act, Intent
 from duologue.domain.schema import Kind
-from duologue.language.reading import asides, figurative, guesses, moods, receipts
+from duologue.language.reading import asides, guesses, moods, receipts
 from duologue.language.reading.binding import bare_slots
 from duologue.language.reading.candidates import generic_kinds
 from duologue.language.reading.clauses import Binding, Clause
 from duologue.language.reading.condensing import ending_with
-from duologue.language.reading.english import NOUN, VERB
+from duologue.language.reading.english import NOUN, VERB, any_of
 from duologue.language.reading.open_values import (
     as_in_table,
     price_of_one,
@@ -20,6 +20,7 @@ from duologue.language.reading.refusals import DENYING, gaps, refusal
 from duologue.language.reading.situation import Situation
 from duologue.language.reading.statements import values_given
 
+_PRONOUNS = any_of("it its they their them this that")
 _OUTCOMES = (Intent.DONE, Intent.FAILED)
 _REFUSALS = (Intent.NOOFFER, Intent.FAILED)
 
@@ -185,7 +186,7 @@ class SystemTurn:
         self._say(Intent.INFORM, slot.name, as_in_table(slot, value, situation))
         if wished and slot.column and not named and slot.name not in situation.asked:
             fresh = any(act.slot == slot.name for act in situation.prompted(Intent.INFORM))
-            about_wish = "echo" in clause.tags or (fresh and not clause.says(figurative.PRONOUNS))
+            about_wish = "echo" in clause.tags or (fresh and not clause.says(_PRONOUNS))
             if about_wish or not situation.has_entity:
                 self._echoes.append(self._acts[-1])
 

@@ -77,6 +77,8 @@ class Vocabulary:
         for service in self.services.values():
             self._add_service(service)
         self._known = {*self._cues}.union(*(keys for _, _, keys, _ in self._values))
+        valued = (self._cues.keys() & keys.keys() for _, _, keys, _ in self._values)
+        self._mere_cues = set(self._cues).difference(*valued)
         self._keys = sorted(self._known)
         self.step = Memo(self._step).__getitem__
 
@@ -173,7 +175,7 @@ class Vocabulary:
             return None
         cue = self._cues.get(key) or Meaning()
         meaning = replace(cue, values={}, sure={}, passing=key in self._background)
-        holders = [each for each in self._values if key in each[2]]
+        holders = [] if key in self._mere_cues else [x for x in self._values if key in x[2]]
         for partial in (False, True):
             for service, slot, keys, is_partial in holders:
                 if is_partial == partial:
