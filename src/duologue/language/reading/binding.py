@@ -128,6 +128,9 @@ def _items(clause: Clause, service: ServiceProfile) -> list[list[tuple[Cues, boo
         if slots and meaning.services.get(service.name) == NOUN:
             # "A doctor" is the service; "which doctor" is the slot.
             asked = before in ("which", "what") or clause.key(mention.end + 1) == "mind"
+            if not asked and before in ("the", "and") and clause.after(mention) in ("", "and"):
+                own_slot = service.slots.get(clause.keys[mention.start])  # "what is the train?"
+                asked = own_slot is not None and not own_slot.is_input
             slots = slots if asked else None
         own = clause.keys[mention.start]
         if meaning.features and clause.text(mention.end, mention.end + 1) == ":":

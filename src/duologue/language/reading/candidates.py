@@ -23,6 +23,7 @@ _DEFINITE = any_of("the that this my your any what which")
 _CASTING_DOUBT = _DEFINITE | {"a"}
 _OWNING = any_of("my your any what our particular specific")
 _AFTER_A_NOUN = any_of("is of for and or in would .")
+_AFTER_A_WISH = any_of(". and please instead")
 _PRONOUNS = any_of("it this that there here")
 _LISTING = any_of(". and or one at the another until then")
 
@@ -140,8 +141,11 @@ def _prior(
     """A value that is also a number, an everyday word or a cue needs other evidence."""
     meaning, before, after = mention.meaning, clause.before(mention), clause.after(mention)
     if mention.literal and mention.literal.kind == "number":
-        sure = (slot.is_name and len(value) > 2) or mention.literal.unit
-        return ENOUGH + 0.1 if sure else 1.0 if len(value) > 3 else 0.5
+        if (slot.is_name and len(value) > 2) or mention.literal.unit:
+            return ENOUGH + 0.1
+        if slot.column and (_is_wished(clause, mention) or _is_modifier(clause, mention)):
+            return ENOUGH
+        return 1.0 if len(value) > 3 else 0.5
     known = before in ("the", "this", "that") and clause.key(mention.start - 2) != "make"
     if speaker == "user" and "type" in slot.concepts and known:
         return -1.0 if meaning.services else 1.0  # "the museum" is one that is known already
@@ -169,6 +173,19 @@ def _prior(
     return ENOUGH + 0.1 * slot.is_input + 0.1 * slot.is_name
 
 
+def _is_wished(clause: Clause, mention: Mention) -> bool:
+    """Whether it is all that is asked for, as in "I'd prefer 2"."""
+    follows = any(each.end == mention.start for each in clause.tagged("want", "offering"))
+    return follows and clause.after(mention) in _AFTER_A_WISH
+
+
+def _is_modifier(clause: Clause, mention: Mention) -> bool:
+    """As in "a 10 dress" and "a 10 one"."""
+    nouns = (each.start for each in clause.mentions if NOUN in each.meaning.services.values())
+    modifies = clause.after(mention) == "one" or mention.end in nouns
+    return modifies and clause.before(mention) in ("a", "an")
+
+
 def _everyday_prior(clause: Clause, mention: Mention, slot: SlotProfile, value: str) -> float:
     """Capitals speak for it, except the one that starts a sentence."""
     said = clause.text(mention.start, mention.end)
@@ -180,5 +197,8 @@ def _everyday_prior(clause: Clause, mention: Mention, slot: SlotProfile, value: 
         return ENOUGH
     if said != value:
         return NEVER if len(said) < 3 else 0.9
+    figured = value[0].isdigit() and (mention.literal or _is_modifier(clause, mention))
+    if not slot.is_name and (figured or _is_wished(clause, mention)):
+        return ENOUGH
     offered = any(each.end == mention.start for each in clause.tagged("offering", "exists"))
     return ENOUGH if slot.is_name and offered else 0.9

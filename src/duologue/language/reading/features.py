@@ -1,6 +1,6 @@
 """Whether a feature, such as parking, is said to be there."""
 
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from duologue.domain.acts import UNKNOWN
 from duologue.language.reading.clauses import Clause, Mention
@@ -14,6 +14,15 @@ _SEPARATORS = frozenset((":", "=", "-", "--", "\u2013", "\u2014"))
 _NOES = any_of("n none 0 nil absent excluded prohibited forbidden")
 _AFFIRMING = frozenset(("has", "offers", "does", "do", "includes", "that", "which", "is", "there"))
 _DENYING = frozenset(("not", "no", "full", "lack"))
+_ANNOUNCING = any_of(". note be feel enjoy know remember keep")
+_CHARGES = any_of("cost costs charge charges fee fees surcharge")
+_ADDED = any_of("any extra additional added further hidden separate")
+
+
+def waives_charge(clause: Clause, denial: Mention) -> bool:
+    """Whether it denies only a charge, as in "parking at no extra cost"."""
+    following = dropwhile(_ADDED.__contains__, clause.keys[denial.end : denial.end + 3])
+    return clause.keys[denial.end - 1] in ("no", "without") and next(following, "") in _CHARGES
 
 
 def polarity(clause: Clause, place: int) -> str:
@@ -36,6 +45,8 @@ def polarity(clause: Clause, place: int) -> str:
         if "unknown" in tags:
             return UNKNOWN
         if not _DENYING.isdisjoint(tags) and ("none" not in tags or later.start > mention.end):
+            if waives_charge(clause, later):
+                break
             return "no"
         if "yes" in tags and "is" not in clause.keys[mention.end : later.start]:
             return "yes"
@@ -48,7 +59,8 @@ def polarity(clause: Clause, place: int) -> str:
         if "unknown" in tags:
             return UNKNOWN
         if "not" in tags or "lack" in tags or "instead" in tags:
-            return "no" if _reaches(earlier, between) else "yes"
+            denied = _reaches(earlier, between) and not waives_charge(clause, earlier)
+            return "no" if denied else "yes"
     return "yes"
 
 
@@ -64,8 +76,11 @@ def is_affirmed(clause: Clause, place: int) -> bool:
     if is_labelled(clause, mention):
         yeses = (each.start for each in clause.tagged("yes"))
         return clause.key(mention.end + 1) in _YESES or mention.end + 1 in yeses
-    if any("not" in each.meaning.tags for each in clause.mentions[max(place - 8, 0) : place]):
+    earlier = clause.mentions[max(place - 8, 0) : place]
+    if any("not" in each.meaning.tags and not waives_charge(clause, each) for each in earlier):
         return False
+    if clause.key(clause.start) == "please" and clause.key(clause.start + 1) not in _ANNOUNCING:
+        return False  # "please bring your insurance card"
     if mention.start > clause.start:
         follows_cue = place > 0 and clause.mentions[place - 1].end == mention.start
         return follows_cue or clause.is_plain(mention.start - 1, mention.start)

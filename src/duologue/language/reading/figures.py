@@ -4,18 +4,22 @@ from collections.abc import Iterator, Sequence
 
 from duologue.domain.acts import Role
 from duologue.domain.schema import Kind, Match
+from duologue.domain.values import magnitude
 from duologue.language.reading.clauses import ENOUGH, NEVER, Binding, Clause, Mention
-from duologue.language.reading.english import NOUN, VERB, any_of
+from duologue.language.reading.english import NOUN, UNITS, VERB, any_of
 from duologue.language.reading.literals import MONEY, Literal
 from duologue.language.reading.profiles import ServiceProfile, SlotProfile, shape
 
 _BOUNDS = {Match.AT_LEAST: "least", Match.AT_MOST: "most", Match.EQUAL: ""}
+_WITH_ITS_UNIT = 5.0
 _BEFORE_AN_HOUR = any_of(". at by after before around about until till for than say it is try be")
 _NUMBERED = any_of("match result option choice item page step question")
 _REGULAR = any_of("every hourly")
 _OPENING = any_of("open opens hours")
 _AFTER_A_PRONOUN = any_of("that with which whose where for")
 _AFTER_A_COUNT = any_of(". please at on for and starting")
+_AFTER_A_SUM = any_of(". a an as at each for in is now of on per to which with")
+_TAKING = any_of("order ordered buy bought purchase purchased take book booked reserve reserved")
 
 
 def literal_readings(
@@ -32,7 +36,7 @@ def literal_readings(
         return
     coded = literal.kind == "code" or (len(said) > 3 and said.isdigit())
     owners = {slot for slots in mention.meaning.values.values() for slot in slots} if coded else ()
-    for slot in service.literal_slots:
+    for slot in service.time_slots if literal.kind == "time" else service.literal_slots:
         if speaker == "user" and not slot.is_input:
             continue
         if slot.shapes:
@@ -41,6 +45,10 @@ def literal_readings(
         elif literal.kind == "date" and not slot.ordered:
             if "day" in slot.concepts and speaker == "user":
                 yield slot.name, (said, 0.5)
+        elif literal.unit == "hours" and slot.kind == Kind.TIME:  # "9h" is a time of day too
+            if (size := magnitude(Kind.TIME, said)) is not None:
+                is_own = slot.sizes.get(size) == said
+                yield slot.name, (slot.spell(size, said), ENOUGH + 0.3 if is_own else 1.1)
         elif literal.kind != "code" and (size := slot.size_of(literal)) is not None:
             score = _size_fit(clause, place, literal, slot, size)
             # Of a named entity, a time may be that of a booking, or of anything else.
@@ -89,7 +97,8 @@ def _is_pronoun(clause: Clause, place: int, service: ServiceProfile) -> bool:
     before, after = clause.before(mention), clause.after(mention)
     for each in clause.mentions[place + 1 : place + 3]:
         cues = each.meaning.slots.get(service.name, {}).items()
-        counted = any(service.slots[slot].numeric and weight >= VERB for slot, weight in cues)
+        slots = (service.slots[name] for name, weight in cues if weight >= VERB)
+        counted = any(slot.numeric and not slot.money for slot in slots)  # not "a one-time fee"
         if counted and each.start - mention.end < 2 and clause.keys[each.end - 1][-2:] != "ed":
             return after in _AFTER_A_PRONOUN
     if before in ("for", "just", "only", "of"):
@@ -107,6 +116,10 @@ def _size_fit(
             return 3.0 if ("closes" if mention is times[1] else "opens") in slot.concepts else NEVER
     if literal.kind != "number" or literal.unit == MONEY or literal.unit in slot.concepts:
         return ENOUGH + 0.3 * plausible
+    if slot.unit and clause.keys[mention.start].lstrip("0123456789.") == slot.unit:  # "5G"
+        return _WITH_ITS_UNIT
+    if slot.money and _counts_beside_a_sum(clause, mention):
+        return NEVER
     lasts = literal.unit == "hours" and "duration" in slot.concepts
     if lasts or (plausible and "year" in slot.concepts):
         return ENOUGH
@@ -115,11 +128,34 @@ def _size_fit(
         if before not in _BEFORE_AN_HOUR or (before, clause.keys[mention.start]) == ("for", "one"):
             return NEVER
         return 1.1 * (before == "at") - 0.1 if plausible else -0.6
+    if slot.is_detail and plausible and _is_amount_taken(clause, mention, slot):
+        return ENOUGH + 0.1
     near = clause.mentions[max(place - 1, 0) : place + 2]
     if plausible and any(_BOUNDS[slot.spec.match] in each.meaning.tags for each in near):
         return ENOUGH + 0.1 + 0.2 * slot.money  # "under 40" is most often a price
     lacks_currency = 0.0 if not slot.money else 0.1 if slot.kind == Kind.NUMBER else 0.7
     return (0.3 if plausible else -0.5) - lacks_currency
+
+
+def _counts_beside_a_sum(clause: Clause, mention: Mention) -> bool:
+    """As in "$60 for 1 visit" and "a 30-minute lesson is $60"."""
+    mentioned = any(each.start == mention.end for each in clause.mentions)
+    if mentioned or clause.after(mention) in _AFTER_A_SUM:
+        return False
+    return any(each.literal and each.literal.unit == MONEY for each in clause.mentions)
+
+
+def _is_amount_taken(clause: Clause, mention: Mention, slot: SlotProfile) -> bool:
+    """As in "order 2 for Friday", but not "your order 2" or "book 2 nights"."""
+    if clause.before(mention) not in _TAKING or clause.key(mention.start - 2) in (
+        "your",
+        "my",
+        "the",
+    ):
+        return False
+    if "quantity" in slot.concepts:
+        return clause.after(mention) not in UNITS
+    return "people" in slot.concepts and clause.after(mention) in ("for", "on", "at")
 
 
 def _code_fit(said: str, slot: SlotProfile, clause: Clause) -> float:

@@ -70,6 +70,9 @@ _NUMBER = re.compile(
 _SPAN = re.compile(
     r"(\d\d?(?:\.\d+)?) ?(?:hours?|hrs?|h)\b(?:,? (?:and )?(\d\d?) ?(?:minutes?|mins?|m)\b)?"
 )
+_WHOLE_SPAN = re.compile(
+    r"(?:(\d\d?(?:\.\d+)?) ?(?:hours?|hrs?|h),? ?)?(?:(\d{1,3}) ?(?:minutes?|mins?|m|(?<=h\d\d)))?"
+)
 
 
 class Literal(Struct, frozen=True, gc=False):
@@ -112,6 +115,16 @@ def literal_at(text: str, start: int) -> Literal | None:
     return None
 
 
+def span_minutes(text: str) -> float | None:
+    """The length of a span as a table spells it.
+
+    >>> [span_minutes(text) for text in ("1h 05m", "1h30", "2 hrs", "50 min", "soon")]
+    [65.0, 90.0, 120.0, 50.0, None]
+    """
+    found = _WHOLE_SPAN.fullmatch(text.lower())
+    return round(float(found[1] or 0) * 60 + int(found[2] or 0), 2) if found and text else None
+
+
 def _days(found: re.Match[str]) -> tuple[float, ...]:
     if found["digits"]:
         return tuple(date_readings(found["digits"]).values())
@@ -138,7 +151,7 @@ def _minutes(found: re.Match[str]) -> tuple[float, ...]:
     minute += _PARTS.get(found["part"], 0) * (-1 if found["way"] == "to" else 1)
     if half and hour <= 12:
         return ((hour % 12 + 12 * (half == "p")) * 60 + minute,)
-    either = hour < 12 and not found["hour"].startswith("0")
+    either = hour < 12 and not found["hour"].startswith("0") and found["mark"] != "h"
     return (hour * 60 + minute, hour * 60 + 720 + minute)[: 1 + either]
 
 

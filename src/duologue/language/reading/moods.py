@@ -81,7 +81,7 @@ def offers_fact(clause: Clause, situation: Situation, slot: SlotProfile) -> bool
 def offers_to_transact(clause: Clause, situation: Situation) -> bool:
     if "consent" in clause.tags:
         return situation.is_due
-    could = "transact" in clause.tags and "maybe" in clause.tags and "not" not in clause.tags
+    could = "transact" in clause.tags and "maybe" in clause.tags and not clause.has("not", "lack")
     return could and (situation.has_entity or bool(situation.wanted)) and not situation.made
 
 
@@ -114,6 +114,23 @@ def turns_to_row(clause: Clause, situation: Situation, bound: Sequence[Binding])
     nouns = (each for each in clause.mentions if each.meaning.services.get(name) == NOUN)
     one = any(not clause.keys[each.end - 1].endswith("s") for each in nouns)
     return one and (not bound or bool(situation.prompted(Intent.REQALTS)))
+
+
+def with_blank_name(
+    clause: Clause, situation: Situation, bound: list[Binding], reply: Sequence[Clause]
+) -> list[Binding]:
+    """Where some rows have no name, "I found a class at 9" offers one of those."""
+    service = situation.service
+    if not situation.is_searching or not (
+        clause.has("exists", "offering") or "offer" in clause.words
+    ):
+        return bound
+    named = any(each.meaning.is_name for part in reply for each in part.mentions)
+    nouns = (x for x in clause.mentions if x.meaning.services.get(service.name) == NOUN)
+    one = next((each for each in nouns if clause.before(each) in ("a", "an", "another")), None)
+    if named or not one or any(each.slot.is_name for each in bound):
+        return bound
+    return [Binding(one.start, one.end, service.slots[service.name_slot], UNKNOWN), *bound]
 
 
 def is_limit(clause: Clause, binding: Binding) -> bool:

@@ -19,6 +19,7 @@ _ARTICLE = re.compile(r"^(?:(?:an?|the|in|at|on|about|around|listed as) )+")
 _AROUND_AN_ANSWER = re.compile(r"(?i)^(?:from|to|at|in|it is|it's) |,? please\W*$|\W+$")
 _SHORT_WORDS = {"st": "street", "rd": "road", "ave": "avenue", "ln": "lane", "sq": "square"}
 _SHORT_WORDS |= {"center": "centre", "saint": "street"}
+_WAIVED = (["free"], ["waived"], ["free", "of", "charge"])
 _NATIONAL = ("ian", "ese", "ish", "can", "ean")
 
 
@@ -31,6 +32,10 @@ def labelled(clause: Clause, situation: Situation, bound: Sequence[Binding]) -> 
             continue
         slot, weight = service.slots[label[0]], label[1]
         start, end, colon = _after_label(clause, mention.end)
+        if slot.money and slot.column and clause.keys[start:end] in _WAIVED:
+            filled.add(slot.name)
+            yield Binding(start, end, slot, slot.free)
+            continue
         if start == end or (weight < NOUN and not colon):
             continue
         said = clause.text(start, end)
@@ -150,6 +155,7 @@ def price_of_one(clause: Clause, price: Binding, situation: Situation) -> str:
     """Where the sum for a whole party is given. A total that fits no price is no fact: empty."""
     slot, said = price.slot, price.value
     size, total = magnitude(Kind.NUMBER, said), "total" in clause.tags
+    total = total and any(not each.meaning.labels for each in clause.tagged("total"))  # no column
     if size is None or (size in slot.sizes and not total):
         return said
     for name, wish in situation.wishes.items():

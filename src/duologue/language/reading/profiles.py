@@ -10,7 +10,7 @@ from duologue.domain.schema import Kind, Match, Service, Slot
 from duologue.domain.values import format_magnitude, is_currency, magnitude, parse_number
 from duologue.language.headers import as_noun, spelt_out
 from duologue.language.reading.english import CONCEPTS, PLAIN, name_words
-from duologue.language.reading.literals import MONEY, Literal
+from duologue.language.reading.literals import MONEY, Literal, span_minutes
 from duologue.language.reading.text import squash, unaccented
 
 FEW = 5000
@@ -44,6 +44,13 @@ def shape(text: str) -> str:
     return f"{'digits' if key.isdigit() else 'letters' if key.isalpha() else 'mixed'}{len(key)}"
 
 
+def _are_mixed_spans(texts: tuple[str, ...]) -> bool:
+    """As "50m", "1h 05m" and "2h" are. Without any hours, they could be metres."""
+    spans = [text.lower() for text in texts if span_minutes(text)]
+    mixed = any("h" in text for text in spans) and any(re.search(r"m|h\d", x) for x in spans)
+    return mixed and len(spans) > len(texts) / 2
+
+
 class SlotProfile:
     def __init__(self, service: Service, slot: Slot) -> None:
         self.name, self.kind, self.spec = slot.name, slot.kind, slot
@@ -73,8 +80,12 @@ class SlotProfile:
             self.unit = ""
         elif not self.unit and (noted := re.search(r"\((.{1,12})\)", slot.name)):
             self.unit = noted[1].lower()
+        self._mixes_units = not self.ordered and not self.is_name and _are_mixed_spans(sample)
+        if self._mixes_units:
+            self.numeric, self.unit = True, "minutes"
         self.is_span = self.unit in (*SAME_UNITS[0], *SAME_UNITS[1])
         priced = "price" in self.concepts and (self.numeric or bool(numbers))
+        priced |= not self.is_name and sum(map(is_currency, units)) > len(sample) / 4
         self.money = priced or is_currency(self.unit) or self.unit.startswith("pound")
         self.money |= self.numeric and bool(re.search("money|amount|balance|salary", self._about))
         self.numeric |= priced
@@ -91,7 +102,6 @@ class SlotProfile:
         self.is_wordy = bool(self.column) and slot.kind == Kind.CATEGORY and not self.is_name
         """Its values may be ordinary words, which figures of speech hold too."""
         self.is_wordy &= self.concepts.isdisjoint(_LITERAL)
-        self.free = next((value for value in sample if value.lower() == "free"), "free")
 
     @property
     def _about(self) -> str:
@@ -114,10 +124,19 @@ class SlotProfile:
     @cached_property
     def sizes(self) -> dict[float, str]:
         """The domain's own spelling of each amount, time or date."""
+        if self._mixes_units:
+            spans = ((span_minutes(text), text) for text in reversed(self.values[:FEW]))
+            return {size: text for size, text in spans if size is not None}
         kind = self.kind if self.kind.ordered else Kind.NUMBER
         many = self.kind.ordered and len(self.values) > FEW  # any spelling of those will do
         texts = reversed(self.values[:_SAMPLE] if many else self.values)
         return {size: text for text in texts if (size := magnitude(kind, text)) is not None}
+
+    @cached_property
+    def free(self) -> str:
+        """How it says that something costs nothing."""
+        said = (value for value in self.values[:FEW] if value.lower() == "free")
+        return next(said, None) or self.sizes.get(0, "free")
 
     @cached_property
     def words_of_values(self) -> list[tuple[str, set[str]]]:
@@ -143,6 +162,8 @@ class SlotProfile:
             sizes = (hour * 60 + minute, hour * 60 + minute + 720)[: 1 + (hour < 12)]
         elif literal.kind == "number":
             if not self.numeric or (literal.unit == MONEY and not self.money):
+                return None
+            if literal.unit == "hours" and self.money:
                 return None
             if literal.unit == "hours" and self.unit in SAME_UNITS[0]:
                 sizes = (round(sizes[0] * 60),)
@@ -201,6 +222,7 @@ class ServiceProfile:
             for slot in self.slots.values()
             if slot.kind.ordered or slot.numeric or slot.shapes or "day" in slot.concepts
         ]
+        self.time_slots = [slot for slot in self.literal_slots if slot.kind == Kind.TIME]
         self.open_details = [
             slot
             for slot in self.slots.values()
@@ -220,7 +242,12 @@ class ServiceProfile:
         self.searches = [task.name for task in service.tasks.values() if not task.transaction]
         self.transactions = [task.name for task in service.tasks.values() if task.transaction]
         self.needs_name = bool(self.name_slot and service.table and len(service.table) > 1)
+        names = self.slots[self.name_slot].column if self.needs_name else None
+        self.has_nameless = bool(names and (names.cells < 0).any())
+        """Whether some rows lack the name that the others have."""
         own_slots = self.slots.values()
+        self.has_cue_values = False
+        """Whether a value is also a word for an outcome. The vocabulary finds out."""
         codes = (s for s in own_slots if s.is_output and s.shapes and "phone" not in s.concepts)
         self.receipt = next(codes, None)
         """The code that a transaction returns."""

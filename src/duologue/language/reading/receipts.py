@@ -7,12 +7,14 @@ from duologue.domain.acts import Act, Intent
 from duologue.language.reading.binding import bare_slots
 from duologue.language.reading.clauses import Binding, Clause
 from duologue.language.reading.english import COMMON, any_of
+from duologue.language.reading.moods import claims_transaction
 from duologue.language.reading.refusals import DENYING, PENDING
 from duologue.language.reading.situation import Situation
 
 _BEFORE_A_CODE = any_of("number no quote quoting cite mention show present use pin")
 _CODE = re.compile(r"\d{3,}|[A-Z]{5,}")
 _NO_WORD = re.compile(r"\d{5}|[B-DF-HJ-NP-TV-XZ]{4}")
+_ASSENTING = any_of("right correct good ok okay alright work suit confirm proceed ahead")
 _TROUBLE = any_of("error status problem issue call ring dial phone")
 
 
@@ -47,7 +49,11 @@ def with_outcome(acts: list[Act], clauses: Sequence[Clause], situation: Situatio
 
     To ask for other details is to turn these down. To read them back and part is to accept them.
     """
-    if not situation.is_due or any(act.task for act in acts):
+    if not situation.is_due:
+        return acts
+    if _awaits_assent(acts, clauses, situation):
+        return _as_read_back(acts, situation)
+    if any(act.task for act in acts):
         return acts
     if any(x.has("repeat", "check", "fault", "more") or x.says(PENDING) for x in clauses):
         return acts
@@ -64,6 +70,38 @@ def with_outcome(acts: list[Act], clauses: Sequence[Clause], situation: Situatio
     if details and not doubtful and any(each.has("expecting", "bye") for each in clauses):
         return [situation.act(Intent.DONE, task=task), *acts]
     return acts
+
+
+def _awaits_assent(acts: list[Act], clauses: Sequence[Clause], situation: Situation) -> bool:
+    """As in "I have you down for Friday. Is that right?", with no receipt and no outright claim."""
+    if not any(map(_asks_for_assent, clauses)):
+        return False
+    slots = situation.service.slots
+    if any(x.intent == Intent.FAILED or (x.slot and slots[x.slot].is_output) for x in acts):
+        return False
+    doubts = any(each.has(*DENYING, "barred") for each in clauses)
+    if all(act.intent != Intent.DONE for act in acts):  # a proposal already asks for a yes
+        return not doubts and all(act.intent != Intent.PROPOSE for act in acts)
+    return not doubts and not any("managed" in x.tags or claims_transaction(x) for x in clauses)
+
+
+def _asks_for_assent(clause: Clause) -> bool:
+    """With any unknown word, it may be offering something further."""
+    asks = clause.question or "check" in clause.tags
+    is_open = not asks or clause.has("wh", "more", "other")
+    return not is_open and clause.says(_ASSENTING) and clause.is_familiar
+
+
+def _as_read_back(acts: list[Act], situation: Situation) -> list[Act]:
+    slots = situation.service.slots
+    read_back = [
+        situation.act(Intent.CONFIRM, act.slot, act.value)
+        if act.intent == Intent.INFORM and slots[act.slot].is_detail
+        else act
+        for act in acts
+        if act.intent != Intent.DONE
+    ]
+    return read_back if any(act.intent == Intent.CONFIRM for act in read_back) else acts
 
 
 def _asks_for_others(clause: Clause, situation: Situation, details: Sequence[Act]) -> bool:

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from duologue.domain.acts import UNKNOWN, Act, Intent
 from duologue.domain.schema import Kind
 from duologue.language.reading.binding import bare_slots
 from duologue.language.reading.candidates import generic_kinds
 from duologue.language.reading.clauses import Binding, Clause, Mention
-from duologue.language.reading.english import NOUN
+from duologue.language.reading.english import NOUN, PLAIN
+from duologue.language.reading.features import waives_charge
 from duologue.language.reading.moods import prompts
 from duologue.language.reading.open_values import unknown_kind
 from duologue.language.reading.situation import Situation
@@ -19,6 +22,8 @@ DENYING = frozenset(("lack", "full", "not", "unknown", "sole", "sorry"))
 PENDING = frozenset(("yet", "without", "until", "unless"))
 _UNABLE = frozenset(("ca", "could", "cannot", "wo", "free"))
 _TELLING = frozenset(("say", "tell", "report", "inform", "disappoint", "break", "let"))
+_VAGUE = PLAIN - {"need", "further"}
+_JOINING = ("so", "and", "with")
 _NOTHING = ("nothing", "none", "match", "matches", "results", "options")
 
 
@@ -32,6 +37,8 @@ def gaps(clause: Clause, situation: Situation, bound: Sequence[Binding]) -> list
         denial = next(clause.tagged("lack", "none", "full"))
         if any(x.slot.is_input and not x.slot.is_name and x.start > denial.start for x in bound):
             return []
+        if waives_charge(clause, denial) and any(x.slot.kind == Kind.YESNO for x in bound):
+            return []  # it is the feature that is free
         slots = [slot for slot in slots if slot.name in situation.asked or not slot.is_input]
     elif not slots and all(binding.slot.is_name for binding in bound):
         slots = [service.slots[name] for name in situation.asked if service.slots[name].column]
@@ -111,6 +118,8 @@ def _refuses(clause: Clause, situation: Situation, bound: Sequence[Binding], nam
     details = any(each.slot.is_detail for each in bound)
     if not details and _denies_feature(denial, bound, things):
         return False
+    if not things and _is_reassurance(clause, denial, situation, bound):
+        return False
     acting = clause.has("transact", "done")
     if not (acting or "full" in own) and _is_of_a_new_entity(bound, situation):
         return False
@@ -125,6 +134,43 @@ def _refuses(clause: Clause, situation: Situation, bound: Sequence[Binding], nam
     if things and not named and not any(each.slot.is_name for each in bound):
         return "sorry" in tags or (situation.is_searching and "ask" not in tags)
     return "sorry" in tags and (details or (situation.is_transacting and not bound))
+
+
+def _is_reassurance(
+    clause: Clause, denial: Mention, situation: Situation, bound: Sequence[Binding]
+) -> bool:
+    """As in "it is prepaid, so there is no deposit", which denies nothing that was asked for."""
+    if "sorry" in clause.tags or "full" in denial.meaning.tags:
+        return False
+    foreign = clause.keys[denial.end - 1] == "no" and clause.after(denial) not in _VAGUE
+    added = foreign and clause.before(denial) in _JOINING
+    if situation.is_transacting or any(each.slot.is_detail for each in bound):
+        return added and any(each.end < denial.start for each in clause.tagged("done"))
+    if not bound or waives_charge(clause, denial):
+        return bool(bound)
+    of_a_row = not situation.is_searching or any(each.slot.is_name for each in bound)
+    return added and of_a_row and bound[-1].end <= denial.start
+
+
+def without_valued_cues(clause: Clause, situation: Situation, bound: Sequence[Binding]) -> Clause:
+    """In "the layover is none" and "claim 12 was declined", the word is a value and no refusal."""
+    of_a_row = any(each.slot.is_name for each in bound) and not situation.is_transacting
+    starts = {
+        each.start
+        for each in bound
+        if any(clause.cueing(situation.service.name, each.slot.name))
+        or (of_a_row and clause.before(each) in ("is", "was", "been"))
+    } - {clause.start}
+    mentions = [
+        replace(each, meaning=replace(each.meaning, tags=set()))
+        if each.start in starts and each.meaning.values and clause.after(each) != "of"
+        else each
+        for each in clause.mentions
+    ]
+    tags = {tag for each in mentions for tag in each.meaning.tags}
+    return (
+        clause if tags == clause.tags else replace(clause, mentions=mentions, tags=tags, notes={})
+    )
 
 
 def _is_of_a_new_entity(bound: Sequence[Binding], situation: Situation) -> bool:

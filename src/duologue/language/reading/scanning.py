@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from itertools import accumulate
+from itertools import accumulate, chain
 from operator import attrgetter
 
 from msgspec import Struct
@@ -81,7 +81,11 @@ class Scanner:
             if inside:  # a phrase may start within a cue and go further
                 titled = meaning and meaning.values and parts[2 * place + 1].istitle()
                 titled = titled and "idiom" not in mentions[-1].meaning.tags
-                if not meaning or end < reached or (end == reached and not titled):
+                if not meaning or end < reached:
+                    continue
+                if end == reached and not (
+                    titled or (meaning.values and _labels(mentions, meaning))
+                ):
                     continue
                 _give_way(mentions, words[mentions[-1].start].meaning, meaning, place)
             if word.may_be_literal or (coded and _starts_code(parts, place)):
@@ -93,6 +97,8 @@ class Scanner:
                         meaning, end = _LITERAL, literal_end
                     elif literal_end < end:
                         literal = None
+                elif parts[2 * place + 1] == "(":
+                    meaning, end = self._bracketed(parts, keys, place) or (meaning, end)
             if meaning and meaning.slots and end < len(keys) and parts[2 * end + 1] == "(":
                 end += _unit_length(parts[2 * end + 1 : 2 * end + 8 : 2])
             if meaning and word.ambiguous and end == place + 1:
@@ -101,6 +107,19 @@ class Scanner:
                 mentions.append(Mention(place, end, meaning, literal))
                 reached = end
         return divide(parts, keys, mentions)
+
+    def _bracketed(
+        self, parts: list[str], keys: list[str], start: int
+    ) -> tuple[Meaning, int] | None:
+        """A value that has brackets of its own, as a debt of "($25.00)" does."""
+        for end in range(start + 3, min(len(keys), start + 5) + 1):
+            if parts[2 * end - 1] == ")":
+                found, _ = self._vocabulary.step("".join(keys[start:end]))
+                said = "".join(parts[2 * start + 1 : 2 * end])
+                holders = (slots.values() for slots in found.values.values()) if found else ()
+                if found and any(said in values for values in chain(*holders)):
+                    return found, end
+        return None
 
     def _longest(
         self, parts: list[str], keys: list[str], start: int, meaning: Meaning | None
@@ -118,6 +137,14 @@ class Scanner:
             if not goes_on:
                 break
         return meaning, end
+
+
+def _labels(mentions: list[Mention], value: Meaning) -> bool:
+    """Whether the value's label comes just before the last cue, as in "the cover is full"."""
+    if len(mentions) < 2 or mentions[-2].end != mentions[-1].start:
+        return False
+    labels = mentions[-2].meaning.labels.items()
+    return any(slot in value.values.get(service, ()) for service, (slot, _) in labels)
 
 
 def _give_way(mentions: list[Mention], alone: Meaning | None, later: Meaning, place: int) -> None:

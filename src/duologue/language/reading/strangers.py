@@ -75,15 +75,13 @@ def _is_whole(clause: Clause, binding: Binding) -> bool:
 
 def _unknown_runs(clause: Clause, background: frozenset[str]) -> Iterator[tuple[int, int]]:
     """Stretches of capitalised or unusual words that no one mention accounts for."""
-    keys, owners = clause.keys, {}
-    for mention in clause.mentions:
-        for place in range(mention.start, mention.end):
-            owners[place] = mention.start
-    end = clause.start
+    keys, end = clause.keys, clause.start
+    owners = {place: x.start for x in clause.mentions for place in range(x.start, x.end)}
     for place in range(clause.start, clause.end):
         if (key := keys[place]) in _NO_START or place < end:
             continue
-        titled = _is_titled(clause, place) and (key != "the" or _is_titled(clause, place + 1))
+        capital = clause.parts[2 * place + 1][0].isupper()
+        titled = capital and (key != "the" or _is_titled(clause, place + 1))
         if not titled and (key in COMMON or place in owners or len(key) < 3):
             continue
         start, end = _extent(clause, place, titled)

@@ -16,7 +16,7 @@ from duologue.language.reading.open_values import (
     true_reading,
     with_compounds,
 )
-from duologue.language.reading.refusals import DENYING, gaps, refusal
+from duologue.language.reading.refusals import DENYING, gaps, refusal, without_valued_cues
 from duologue.language.reading.situation import Situation
 from duologue.language.reading.statements import values_given
 
@@ -42,8 +42,11 @@ class SystemTurn:
             self._read(clause)
 
     def _read(self, clause: Clause) -> None:
-        situation, tags = self.situation, clause.tags
+        situation = self.situation
         bound = values_given(clause, situation, self._clauses, self._named)
+        if self.service.has_cue_values:
+            clause = without_valued_cues(clause, situation, bound)
+        tags = clause.tags
         if bound and self._may_advertise and not self._refused and self._passes_over(clause, bound):
             return
         if not self._answer and clause.mentions and clause.mentions[0].start <= 2:
@@ -59,6 +62,8 @@ class SystemTurn:
             self._say_task(Intent.DONE, clause, bound)
             self._state(clause, bound)
             return
+        if self.service.has_nameless and not self._refused:
+            bound = moods.with_blank_name(clause, situation, bound, self._clauses)
         named = _first_name(bound) is not None
         asks = moods.asks(clause, bound, named)
         nameless = not self.service.needs_name and not self._refused

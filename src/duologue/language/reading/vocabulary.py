@@ -20,6 +20,7 @@ from duologue.language.reading.text import inner_stops, squash, unaccented, unde
 from duologue.memory import Memo
 
 _EVERYDAY = PLAIN | {"day", "night"}
+_OUTCOMES = {squash(each) for tag in ("lack", "full", "done") for each in english.CUES[tag]}
 _ARTICLE = re.compile(r"^the (?=\S)", re.IGNORECASE | re.MULTILINE)
 _WORDS = re.compile(r"[^\W\d_]{2,}")
 
@@ -146,6 +147,7 @@ class Vocabulary:
                 said = dict.fromkeys(group, value) | said
         others |= {squash(word): value for word, value in said.items()}
         self._values.append((service, slot.name, others | exact, False))
+        self.services[service].has_cue_values |= not exact.keys().isdisjoint(_OUTCOMES)
         if len(values) <= FEW and (slot.is_name or (slot.is_detail and slot.kind == Kind.TEXT)):
             self._values.append((service, slot.name, _beginnings(values), True))
         self._texts += [lines, *said] if slot.is_input or len(values) <= FEW else []
