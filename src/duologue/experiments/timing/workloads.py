@@ -90,9 +90,9 @@ def _judging(job: Job) -> Speed:
 def _generating(job: Job) -> Speed:
     """It asks for few, as a small domain has only so many distinct dialogues."""
     file, n = job.path("generated.jsonl"), 100 if job.quick else 2000
-    return Speed(
-        duologue.generate(job.domain, file, n, seed=job.seed, threads=1).dialogues_per_second
-    )
+    generate = partial(duologue.generate, job.domain, file, seed=job.seed, threads=1, force=True)
+    generate(n=1)  # loads the kernels
+    return Speed(generate(n=n).dialogues_per_second)
 
 
 def _stepping(job: Job) -> Speed:
@@ -104,12 +104,17 @@ def _stepping(job: Job) -> Speed:
     env, random = DialogueVectorEnv(job.domain), np.random.default_rng(job.seed)
     env.reset(seed=job.seed)
     parts = np.cumsum(env.single_action_space.nvec)[:-1]  # type: ignore[attr-defined]
-    seconds, turns, passed = 0.0, 0, list[bool]()
-    while seconds < job.seconds or not passed:
+
+    def drawn() -> np.ndarray:
         allowed = env.action_masks()
         draws = np.split(allowed * random.random(allowed.shape), parts, axis=1)
-        actions = np.stack([each.argmax(1) for each in draws], axis=1)
-        started = perf_counter()
+        return np.stack([each.argmax(1) for each in draws], axis=1)
+
+    while not env.step(drawn())[2].any():  # until every kernel is compiled
+        pass
+    seconds, turns, passed = 0.0, 0, list[bool]()
+    while seconds < job.seconds or not passed:
+        actions, started = drawn(), perf_counter()
         _, _, ended, _, info = env.step(actions)
         seconds, turns = seconds + perf_counter() - started, turns + env.num_envs
         if ended.any():
