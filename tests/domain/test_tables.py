@@ -63,6 +63,9 @@ SAVED = {
     "margins.csv": delimited([[""] * 6, *(["", *row, ""] for row in (HEADER, *ROWS)), [""] * 6]),
     "capitals.csv": delimited([[f" {header.upper()} " for header in HEADER], *ROWS]),
     "joined.csv": delimited([HEADER, ROWS[0], HEADER, *ROWS[1:]]),
+    "joined_capitals.csv": delimited([HEADER, ROWS[0], [*map(str.upper, HEADER)], *ROWS[1:]]),
+    "spaced.csv": delimited(lineterminator="\n\n"),
+    "signed.csv": delimited() + "\nChecked by Ann\n",
     "units.csv": delimited([HEADER, ["", "", "EUR", ""], *ROWS]),
     "footer.csv": delimited() + "Total,,1271.25,\nSource: our own visits\n",
     "summed.csv": delimited() + "Average,,423.75,\n\nTOTAL (3 cafes),,1271.25,\n",
@@ -156,6 +159,37 @@ def test_a_number_keeps_what_its_format_shows(tmp_path, code, number, shown):
     table["AB3"].number_format = table["AB2"].number_format = table["AC9"].number_format = code
     book.save(path := tmp_path / "formats.xlsx")
     assert records(read_sheet(path)) == [["Curlew", shown]]
+
+
+@pytest.mark.parametrize(
+    ("between", "header", "cause"),
+    [
+        ([[]], ["Name", "rooms", "stars", "street"], "a second table"),
+        ([[], ["Hotels"]], ["hotel", "rooms", "Price", ""], "a second table"),
+        ([], ["area", "name", "price", "phone"], "another order"),
+    ],
+)
+def test_a_second_table_is_not_read_as_more_rows(read, between, header, cause):
+    rows = [HEADER, *ROWS, *between, header, ["Curlew", "12", "80", ""]]
+    with pytest.raises(InputError, match=rf"table.csv:{len(rows) - 1}: .*{cause}"):
+        read(delimited(rows))
+
+
+@pytest.mark.parametrize(
+    "last",
+    [[[], ["Ask", "ask", "ask"]], [[], ["Half", "ask", "3"]], [["Vague", "ask", "varies"]]],
+)
+def test_words_under_numbers_are_not_enough_for_a_second_table(read, last):
+    rows = [["name", "price", "seats"], ["One", "1", "2"], ["Two\nlines", "3", "4"]]
+    for above in (rows[:2], rows):
+        assert read(delimited([*above, *last])).columns["name"].texts[-1] == last[-1][0]
+
+
+def test_a_table_on_its_side_is_refused(read):
+    with pytest.raises(InputError, match="on its side"):
+        read(delimited(zip(HEADER, *ROWS, strict=True)))
+    hours = [["name", "mon", "tue", "wed"], ["A", *"789"], ["B", *"889"], ["C", *["shut"] * 3]]
+    assert len(read(delimited(hours)).lines) == 3
 
 
 def test_a_name_is_not_taken_for_a_total(read):

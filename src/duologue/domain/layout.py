@@ -6,6 +6,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Literal
 
+from duologue.domain.arrangement import check_not_a_header
 from duologue.domain.problems import Problem, fault
 from duologue.domain.table_files import Rows
 from duologue.domain.values import fold, is_unknown, parse_number
@@ -70,11 +71,13 @@ def _joined(upper: list[str], lower: list[str]) -> list[str] | None:
 
 def records(path: Path, headers: list[str], rows: Rows, warnings: list[Problem]) -> Rows:
     """The rows that are entities, each as wide as the header."""
-    width = len(headers)
+    width, names = len(headers), [*map(fold, headers)]
+    named = {*names} - {""}
     notes: list[Row] = []
     totals: list[int] = []
-    previous = 0
+    previous, apart = 0, False
     above: list[str] = []
+    first: list[str] = []
     for line, row in rows:
         if len(row) != width:
             if _filled(row[width:]):
@@ -82,9 +85,15 @@ def records(path: Path, headers: list[str], rows: Rows, warnings: list[Problem])
                 raise fault(path, line, f"{cause}; quote any cell that holds the separator")
             row = (row + [""] * width)[:width]
         after_gap, previous = 0 < previous < line - 1, line
-        if row == headers:  # repeated on each page, or where two files were joined
-            continue
-        if not notes and "" not in row and row[0].lower() not in _TOTALS:
+        label = row[0].lower()
+        if row == headers or (label in named and [*map(fold, row)] == names):
+            continue  # repeated on each page, or where two files were joined
+        # A cell of several lines makes a gap too; a title may stand between a gap and a header.
+        apart = (after_gap and "\n" not in "".join(above)) or (apart and bool(notes))
+        if (apart or label in named) and _filled(row) > min(2, max(1, width / 3)):
+            check_not_a_header(path, line, row, headers, first, apart)
+        first = first or row
+        if not notes and "" not in row and label not in _TOTALS:
             yield line, row
         elif (total := _total(row, above)) == "sure":
             totals.append(line)

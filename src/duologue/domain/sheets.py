@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from duologue.domain import layout
+from duologue.domain.arrangement import check_upright
 from duologue.domain.problems import Problem, fault
 from duologue.domain.table_files import JSON, MAX_CELLS, MAX_COLUMNS, Rows, read_rows
 from duologue.domain.values import fold, tidy
@@ -100,6 +101,8 @@ def read_sheet(path: Path, sheet: str | None = None, encoding: str | None = None
 
     records = _at_most(path, chain(body, rows), min(MAX_ROWS, MAX_CELLS // len(headers)))
     if path.suffix.lower() not in JSON:  # which has no layout to see through
+        if len(head) < _HEAD:  # no entity has so many facts
+            check_upright(path, [cells for _, cells in body])
         if layout.holds_units(body[0][1], [cells for _, cells in body[1:6]]):
             warnings.append(layout.passed_over(path, next(records)[0], "the columns' units"))
         layout.warn_of_headings(path, len(headers), body, warnings)
