@@ -1,3 +1,5 @@
+import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -6,6 +8,7 @@ import duologue
 from duologue import InputError, read_dialogues
 from duologue.domain.dialogues import FORMAT, Dialogue, Turn, Utterance
 from duologue.domain.jsonl import write_dialogues
+from duologue.domain.load import BUILTIN
 from duologue.language.writing.checking import ValueCheck
 
 
@@ -101,3 +104,11 @@ def test_the_m2m_recipe_runs():
     }
     assert 0 < rows["generated from Sim-M's schema", "distinct_transitions"] <= 1
     assert rows["trained on generated text", "slot_f1"] > 0.5
+
+
+def test_the_m2m_recipe_does_not_count_sim_r_as_sim_m(tmp_path):
+    both = shutil.copytree(BUILTIN / "trips", tmp_path / "both")  # it has restaurants
+    spec = (both / "domain.yaml").read_text()
+    (both / "domain.yaml").write_text(re.sub(r"(?m)^name:.*", "", spec) + "\nname: m2m\n")
+    with pytest.raises(InputError, match="holds Sim-R"):
+        duologue.reproduce("m2m", domains=both, quick=True, threads=1)

@@ -2,6 +2,7 @@
 
 from duologue.domain.jsonl import read_dialogues
 from duologue.domain.load import load_domain
+from duologue.domain.schema import Domain
 from duologue.domain.splits import split_file
 from duologue.errors import InputError
 from duologue.evaluate.reading import score_reader
@@ -16,7 +17,16 @@ _GENERATED, _HUMAN = "trained on generated text", "trained on human text"
 _MEASURES = "tokens", "bigrams", "transitions", "subdialogues_3", "subdialogues_5", "outlines"
 
 
+def _sim_m(lab: Lab) -> Domain:
+    """Sim-R's service would pass for variety, and its dialogues would help to choose a reader."""
+    if "restaurant" in (domain := load_domain(lab.domain("m2m"))).services:
+        remedy = "import the folder sim-M alone, and name that with --domain"
+        raise InputError(f"{lab.domain('m2m')} holds Sim-R; {remedy}")
+    return domain
+
+
 def _variety(lab: Lab) -> Measures:
+    _sim_m(lab)
     n, sources = 30 if lab.quick else SAMPLE, dict[str, str]()
     for name, corpus in (("Sim-M", "m2m"), ("DSTC2", "dstc2"), ("MultiWOZ", "multiwoz")):
         file = lab.path(f"generated-{corpus}").with_suffix(".jsonl")
@@ -31,7 +41,7 @@ def _variety(lab: Lab) -> Measures:
 
 
 def _readers(lab: Lab) -> Measures:
-    domain = load_domain(lab.domain("m2m"))
+    domain = _sim_m(lab)
     if not (test := split_file(domain, "test")):
         raise InputError("Sim-M's test split is missing; import the whole corpus")
     readers: dict[str, str | None] = {"rules alone": None}
