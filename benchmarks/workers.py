@@ -11,6 +11,8 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
+from safetensors.numpy import load_file
+
 GRID = "domain: trips\nmethods: ppo\nseeds: 4\nturns: {}\n"
 JOBS = {
     "sweep": "sweep ../grid.yaml --out runs",
@@ -32,8 +34,8 @@ def timed(job: str, size: int, workers: int) -> tuple[float, str]:
         for file in [*folder.glob("*.gz"), *folder.glob("runs/summary.csv")]:
             digest.update(file.read_bytes())
         for file in sorted(folder.glob("runs/*/weights.safetensors")):
-            content = file.read_bytes()  # its header holds the time that training took
-            digest.update(content[8 + int.from_bytes(content[:8], "little") :])
+            for _, array in sorted(load_file(file).items()):  # the header holds a duration
+                digest.update(array.tobytes())
         return seconds, digest.hexdigest()
 
 

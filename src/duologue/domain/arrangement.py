@@ -7,18 +7,17 @@ from duologue.domain.values import fold, is_unknown, parse_number
 
 
 def check_not_a_header(
-    path: Path, line: int, row: list[str], headers: list[str], entity: list[str], apart: bool
+    path: Path, line: int, row: list[str], names: list[str], numeric: list[int], apart: bool
 ) -> None:
-    """`entity` is a row from above, and `apart` says that an empty row lies between."""
-    cells, names = [*map(fold, row)], [*map(fold, headers)]
-    if sorted(cells) == sorted(names):
+    """`names` is the folded header, and `apart` says that an empty row lies above this one."""
+    label = fold(row[0])
+    if label in names and sorted(map(fold, row)) == sorted(names):
         cause = "this row repeats the header in another order"
         raise fault(path, line, f"{cause}; give the columns one order throughout")
-    under_numbers = {x for x, above in zip(cells, entity, strict=False) if parse_number(above)}
-    if not apart or any(map(parse_number, under_numbers)):
+    if not apart or any(parse_number(row[column]) for column in numeric):
         return
-    words = {cell for cell in under_numbers if not is_unknown(cell)}
-    if len(words) > 1 or words & {*names} or cells[0] == names[0] != "":
+    words = {fold(row[column]) for column in numeric if not is_unknown(row[column])}
+    if len(words) > 1 or words & {*names} or label == names[0] != "":
         remedy = "give each table its own sheet or file, or else remove the empty row above"
         raise fault(path, line, f"this row looks like the header of a second table; {remedy}")
 

@@ -77,7 +77,7 @@ def records(path: Path, headers: list[str], rows: Rows, warnings: list[Problem])
     totals: list[int] = []
     previous, apart = 0, False
     above: list[str] = []
-    first: list[str] = []
+    numeric: list[int] | None = None
     for line, row in rows:
         if len(row) != width:
             if _filled(row[width:]):
@@ -88,11 +88,12 @@ def records(path: Path, headers: list[str], rows: Rows, warnings: list[Problem])
         label = row[0].lower()
         if row == headers or (label in named and [*map(fold, row)] == names):
             continue  # repeated on each page, or where two files were joined
+        if numeric is None:
+            numeric = [column for column, cell in enumerate(row) if parse_number(cell)]
         # A cell of several lines makes a gap too; a title may stand between a gap and a header.
         apart = (after_gap and "\n" not in "".join(above)) or (apart and bool(notes))
         if (apart or label in named) and _filled(row) > min(2, max(1, width / 3)):
-            check_not_a_header(path, line, row, headers, first, apart)
-        first = first or row
+            check_not_a_header(path, line, row, names, numeric, apart)
         if not notes and "" not in row and label not in _TOTALS:
             yield line, row
         elif (total := _total(row, above)) == "sure":

@@ -43,7 +43,7 @@ def _variety(lab: Lab) -> Measures:
 def _readers(lab: Lab) -> Measures:
     domain = _sim_m(lab)
     if not (test := split_file(domain, "test")):
-        raise InputError("Sim-M's test split is missing; import the whole corpus")
+        raise InputError("Sim-M's test split is missing; import all of the folder sim-M")
     readers: dict[str, str | None] = {"rules alone": None}
     for row, source in ((_GENERATED, "generated"), (_HUMAN, "corpus")):
         sizes = {"generated": 20, "most": 20} if lab.quick else {}
